@@ -1,0 +1,1 @@
+"""A thin protocol client for each service, free of Airflow."""

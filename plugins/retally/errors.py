@@ -1,0 +1,37 @@
+"""The errors that users see. Each kind decides an exit status, and whether Airflow retries."""
+
+from collections.abc import Iterable
+
+
+class RetallyError(Exception):
+    """A failure whose message is written for the user. No retry can mend it."""
+
+    exit_status = 1
+
+
+class PipelineError(RetallyError):
+    """The pipeline file, or the call, is wrong."""
+
+    exit_status = 2
+
+
+class DataError(RetallyError):
+    """The data is at fault: a held file, an overflow, a failed check."""
+
+
+class ServiceError(RetallyError):
+    """A service refused a request, and would refuse it again."""
+
+
+class TransientError(ServiceError):
+    """A service was unreachable or busy, so a retry may succeed."""
+
+
+def unknown(what: str, name: str, valid: Iterable[str]) -> PipelineError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    import difflib
+
+    names = list(valid)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0)
+    hint = f"; the nearest is '{nearest[0]}' (valid: {', '.join(names)})" if nearest else ""
+    return PipelineError(f"unknown {what} '{name}'{hint}")

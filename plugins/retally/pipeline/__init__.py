@@ -1,0 +1,1 @@
+"""The pipeline file: its models, its expressions and the plan compiled from them."""

@@ -1,0 +1,1 @@
+"""Files, change logs and polled stores, turned into checked rows."""
