@@ -1,0 +1,1 @@
+"""DuckDB and Hive behind one small interface, and the ledger that they keep."""
