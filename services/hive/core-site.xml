@@ -1,0 +1,11 @@
+<configuration>
+  <property><name>fs.s3a.endpoint</name><value>http://127.0.0.1:9000</value></property>
+  <property><name>fs.s3a.endpoint.region</name><value>us-east-1</value></property>
+  <property><name>fs.s3a.path.style.access</name><value>true</value></property>
+  <property><name>fs.s3a.aws.credentials.provider</name><value>org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider</value></property>
+  <property><name>fs.s3a.access.key</name><value>retally</value></property>
+  <property><name>fs.s3a.secret.key</name><value>retally</value></property>
+  <property><name>fs.s3a.buffer.dir</name><value>${run}/s3a</value></property>
+  <property><name>fs.s3a.attempts.maximum</name><value>1</value></property>
+  <property><name>fs.s3a.retry.limit</name><value>1</value></property>
+</configuration>
