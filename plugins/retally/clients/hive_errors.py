@@ -1,4 +1,9 @@
-"""What a failure in Hive means: which kind of error it is, and its cause in one line."""
+"""What a failure in Hive means: which kind of error it is, and its cause in one line.
+
+Hive's `assert_true` takes no message. A statement fails with its own words by handing them to
+RLIKE as a broken pattern: `'' RLIKE IF(all_is_well, '.*', '(retally: words')`. The error's
+`cause_text` is then `retally: words`.
+"""
 
 import itertools
 import re
@@ -26,9 +31,9 @@ class Cancelled(ServiceError):
 
 # The first match decides. Hive reports most failures under one code, so only its words tell.
 _KINDS: tuple[tuple[str, type[RetallyError]], ...] = (
-    (rf"^ASSERT_TRUE.*{LOST_THE_RACE}", Conflict),
-    (r"^ASSERT_TRUE.*overflow", DataError),
-    (r"^ASSERT_TRUE|^ParseException", ServiceError),
+    (f"^{LOST_THE_RACE}", Conflict),
+    (r"^retally: .*overflow", DataError),
+    (r"^retally: |^ParseException", ServiceError),
     (r"^Invalid (Session|Operation)Handle|^Session does not exist", SessionLost),
     (r"write conflict|already exists|^Duplicate entry|duplicate key value", Conflict),
     (r"Table not found|(Database|Table) (\S+ )?does not exist", TableMissing),
@@ -40,7 +45,7 @@ _KINDS: tuple[tuple[str, type[RetallyError]], ...] = (
         TransientError,
     ),
 )
-_ASSERTION = re.compile(r"ASSERT_TRUE\(\): .*")
+_OWN_WORDS = re.compile(r"^\((retally: .*)", re.MULTILINE)
 _PREAMBLE = re.compile(
     r"Error while (compiling|processing) statement: |FAILED: "
     r"|Execution Error, return code -?\d+ from [\w.$]+?\.(\s+|$)|(?:[a-z]\w*\.){2,}(?=[A-Z]\w*[:(])"
@@ -78,9 +83,10 @@ def server_failure(message: str, doing: str) -> RetallyError:
 
 
 def _root_cause(message: str) -> str:
-    if assertion := _ASSERTION.search(message):
-        return assertion[0]
-    lines = message.splitlines() or ["the server gave no reason"]
+    if own_words := _OWN_WORDS.search(message):
+        return own_words[1]
+    # Tez lists a trace for each task, closed by a bracket. The first is of the one that failed.
+    lines = message.partition("\n]")[0].splitlines() or ["the server gave no reason"]
     causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
     deepest = causes[-1] if causes else lines[0]
     return _shorten(_PREAMBLE.sub("", deepest).strip() or deepest, 600)
