@@ -1,0 +1,6 @@
+{# Leaves only the good rows and their columns. any_skipped: whether there are rows to delete. #}
+{% if any_skipped %}
+DELETE FROM incoming WHERE _reason = '';
+{% endif %}
+ALTER TABLE incoming DROP _reason;
+ALTER TABLE incoming DROP _table

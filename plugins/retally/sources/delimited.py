@@ -1,0 +1,253 @@
+"""Delimited text. DuckDB reads a regular file where it lies; any other is first written tidily."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from retally.sources.dialect import Dialect
+from retally.sources.scans import (
+    CHUNK,
+    MAX_CSV_ROW,
+    Job,
+    Part,
+    Scan,
+    UnreadableError,
+    ends_a_line,
+    fold,
+    limited_lines,
+    undecodable,
+)
+
+DELIMITERS = (",", ";", "\t", "|")
+MAX_TITLE_LINES = 100
+_DMS_ENVELOPE = ("op", "ar_h_change_seq")
+# DuckDB reads 0x10, 0b1, 1e1 and 1_0 as integers.
+_INTEGER_LETTERS = b"xXbBeE_"
+
+_dialect = cache(Dialect)
+
+
+class _Layout(Struct, frozen=True):
+    delimiter: str
+    names: tuple[str, ...]
+    skip: int
+    """How many lines come before the first row."""
+    tidied: bool = False
+    plain_digits: bool = False
+
+
+def plan(job: Job, parts: Sequence[Part]) -> Iterator[Scan]:
+    groups: dict[_Layout, list[Part]] = defaultdict(list)
+    known: dict[str, _Layout] = {}
+    for part in parts:
+        with part.attempt():
+            try:
+                if layout := _find_layout(job, part, known):
+                    part.walk = partial(_rows, part.path, layout)
+                    layout = _prove_regular(part.path, layout) or _tidy(job, part, layout)
+                    groups[layout].append(part)
+            except UnicodeDecodeError:
+                raise undecodable(part.path, "utf-8") from None
+    for layout, members in groups.items():
+        yield from _scan(job, layout, members)
+
+
+def _scan(job: Job, layout: _Layout, parts: list[Part]) -> Iterator[Scan]:
+    try:
+        found = job.match(layout.names)
+    except UnreadableError as error:
+        for part in parts:
+            part.outcome.problem = str(error)
+        return
+    used, missing = set(found.values()), job.missing(found)
+    ignored = [name.strip() for i, name in enumerate(layout.names) if i not in used and name.strip()]
+    for part in parts:
+        part.missing, part.outcome.ignored = missing, list(ignored)
+
+    def retry(part: Part) -> Iterator[Scan]:
+        with part.attempt():
+            yield from _scan(job, _tidy(job, part, layout), [part])
+
+    yield Scan(
+        format="csv",
+        parts=parts,
+        options={"layout": layout, "found": found, "limit": MAX_CSV_ROW},
+        plain_digits=layout.plain_digits,
+        retry=None if layout.tidied else retry,
+    )
+
+
+def _find_layout(job: Job, part: Part, known: dict[str, _Layout]) -> _Layout | None:
+    """The separator and the columns, or None for a file with no text.
+
+    `known` remembers first lines that are whole headers.
+    """
+    with part.path.open(encoding="utf-8-sig", newline="") as stream:
+        lines = limited_lines(stream, MAX_CSV_ROW)
+        head = list(islice(lines, 1))
+        if head and head[0][1] in known:
+            return known[head[0][1]]
+        size = 0
+        for line in lines:
+            head.append(line)
+            size += len(line[1])
+            if size > MAX_CSV_ROW or (len(head) > MAX_TITLE_LINES and line[1].strip()):
+                break
+    if not any(text.strip() for _, text in head):
+        return None
+    if "\0" in head[0][1]:
+        raise UnreadableError("line 1 is not utf-8 text: set `encoding` or `format` on the source")
+    candidates = _candidates(head, job.source.delimiter)
+    if job.source.fields:
+        return _name_fields(job, part, candidates)
+    layout = _pick_header(job, candidates)
+    if layout.skip == 1 and not job.missing(job.match(layout.names)):
+        known[head[0][1]] = layout
+    return layout
+
+
+def _candidates(head: list[tuple[int, str]], delimiter: str | None) -> Iterator[list[_Layout]]:
+    """For each of the first lines, what it would be as a header with each separator."""
+    delimiters = (delimiter,) if delimiter else DELIMITERS
+    for start, (number, line) in enumerate(head):
+        bare = line.rstrip("\r\n").strip('"')
+        if number == 1 and len(bare) == len("sep=;") and bare.lower().startswith("sep="):
+            delimiters = (delimiter or bare[-1],)
+            continue
+        layouts = []
+        for dialect in map(_dialect, delimiters):
+            try:
+                first, text = next(dialect.rows(head[start:]), (0, ""))
+            except UnreadableError:
+                continue
+            if first == number and (values := dialect.split(text)):
+                breaks = text.count("\n") + text.count("\r") - text.count("\r\n")
+                names = tuple(value or "" for value in values)
+                layouts.append(_Layout(dialect.delimiter, names, number + breaks))
+        if layouts:
+            yield layouts
+
+
+def _pick_header(job: Job, candidates: Iterator[list[_Layout]]) -> _Layout:
+    """The first line that names every needed column, or else the one that names the most."""
+    wanted = {fold(path) for each in job.inputs for path in each.paths}
+
+    def score(layout: _Layout) -> int:
+        return len(wanted.intersection(map(fold, layout.names)))
+
+    best = None
+    for layouts in candidates:
+        layout = max(layouts, key=score)
+        if score(layout) > (score(best) if best else 0):
+            best = layout
+            if not job.missing(job.match(layout.names)):
+                break
+    if best is None:
+        names = ", ".join(each.paths[0] for each in job.inputs if each.required)
+        raise UnreadableError(
+            f"no header names its columns ({names}): "
+            "set `fields` if it has no header, or `delimiter` if its separator is unusual"
+        )
+    return best
+
+
+def _name_fields(job: Job, part: Part, candidates: Iterator[list[_Layout]]) -> _Layout:
+    """The layout of a file without a header, told by the widths of its first rows."""
+    fields = tuple(job.source.fields or ())
+    needed = {fold(path) for each in job.inputs if each.required for path in each.paths}
+    optional = {fold(path) for each in job.inputs for path in each.paths} - needed
+    forms = [fields]
+    while len(forms[-1]) > 1 and fold(forms[-1][-1]) in optional:
+        forms.append(forms[-1][:-1])
+    if part.is_load:
+        for absent in (_DMS_ENVELOPE[:1], _DMS_ENVELOPE):
+            forms.append(tuple(name for name in fields if fold(name) not in absent))
+    rows = list(candidates)
+    for names in forms:
+        for layout in (layout for layouts in rows for layout in layouts):
+            if len(layout.names) == len(names):
+                is_header = list(map(fold, layout.names)) == list(map(fold, names))
+                skip = layout.skip if is_header and layout in rows[0] else 0
+                return _Layout(layout.delimiter, names, skip)
+    return _Layout(job.source.delimiter or DELIMITERS[0], fields, 0)
+
+
+def _prove_regular(path: Path, layout: _Layout) -> _Layout | None:
+    """The layout, if the file's bytes show that every row has the right number of fields.
+
+    DuckDB cannot be left to tell: it drops surplus empty fields, and joins `"a" "b"`.
+    """
+    delimiter = layout.delimiter.encode()
+    if layout.skip > 1 or len(delimiter) > 1 or delimiter == b" " or len(layout.names) == 1:
+        return None
+    content = _all_but(delimiter + b'"\r\n')
+    row, plain_digits, in_quotes, rest = b"", True, False, b""
+    with path.open("rb") as stream:
+        if layout.skip and b"\r" in stream.readline(MAX_CSV_ROW).removesuffix(b"\r\n"):
+            return None
+        while chunk := stream.read(CHUNK) + stream.readline(MAX_CSV_ROW):
+            if not chunk.isascii():
+                chunk.decode(errors="strict" if chunk.endswith(b"\n") else "ignore")
+            plain_digits = plain_digits and not any(byte in chunk for byte in _INTEGER_LETTERS)
+            marks = chunk.translate(None, content)
+            if in_quotes or b'"' in marks:
+                if b'  "' in chunk or b'" "' in chunk:
+                    return None
+                pieces = marks.replace(b'""', b"").split(b'"')
+                marks = b"".join(pieces[in_quotes::2])
+                in_quotes ^= len(pieces) % 2 == 0
+            marks = rest + marks
+            row = row or delimiter * (len(layout.names) - 1) + (b"\r\n" if b"\r" in marks else b"\n")
+            whole = len(marks) // len(row)
+            if not marks.startswith(row * whole):
+                return None
+            rest = marks[whole * len(row) :]
+    is_whole = ends_a_line(path) if not rest else rest == row.rstrip(b"\r\n")
+    return replace(layout, plain_digits=plain_digits) if is_whole and not in_quotes else None
+
+
+@cache
+def _all_but(kept: bytes) -> bytes:
+    return bytes(byte for byte in range(256) if byte not in kept)
+
+
+def _rows(path: Path, layout: _Layout) -> Iterator[tuple[int, str]]:
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        lines = islice(limited_lines(stream, MAX_CSV_ROW), layout.skip, None)
+        yield from _dialect(layout.delimiter).rows(lines)
+
+
+def _tidy(job: Job, part: Part, layout: _Layout) -> _Layout:
+    """Writes the rows again, each with the right number of fields and then its fault, if any."""
+    dialect, width = _dialect(layout.delimiter), len(layout.names)
+    old = layout.delimiter
+    new = old if old in DELIMITERS else ","
+    target, line, count = job.spool(), 0, width
+    with target.open("w", encoding="utf-8", newline="") as tidy:
+        for line, text in part.walk():  # noqa: B007
+            if '"' not in text and old == new and text.count(old) == width - 1:
+                count = width
+                tidy.write(f"{text}{new}\n")
+                continue
+            values = dialect.split(text)
+            count = width if values is None else len(values)
+            if values is None:
+                values = [*[None] * width, "there is text after a closing quote"]
+            elif count != width:
+                values = [*[None] * width, f"expected {width} fields, found {count}"]
+            else:
+                values.append(None)
+            tidy.write(new.join(map(_quoted, values)) + "\n")
+    if count < width and not ends_a_line(part.path):
+        raise UnreadableError(f"it is cut short: line {line} has {count} of {width} fields")
+    part.path = target
+    return _Layout(new, layout.names, 0, tidied=True)
+
+
+def _quoted(value: str | None) -> str:
+    return "" if value is None else '"' + value.replace('"', '""') + '"'
