@@ -1,8 +1,6 @@
 {# Defines the SQL macros that rewrite unusual spellings as text that a cast reads exactly. #}
 {% import "read/values.sql" as values %}
 
-CREATE OR REPLACE TEMP MACRO _read_floor(n, unit) AS (n - (n % unit + unit) % unit) // unit;
-
 -- A number without its exponent, cut to one place more than `scale`, which is all that rounding
 -- needs. A spreadsheet's 1.23457E+11 has lost digits, so it is not taken for an exact number.
 CREATE OR REPLACE TEMP MACRO _read_exact(text, scale, rounds) AS

@@ -1,7 +1,8 @@
 {# Types and checks the rows of a scan, and adds them all to `incoming` with their `_reason`.
    scan: the files and their format. inputs: what it takes from each row. shape, source: the
    declarations. log: the change-log format, if any. lowest: a snapshot's `_seq`.
-   exact_digits: gives a type's precision and scale. #}
+   exact_digits: gives a type's precision and scale.
+   quick: read only the usual spellings, and fail at the first row that is not good. #}
 {% import "read/values.sql" as values %}
 {% if log %}{% import "read/logs/" ~ log ~ ".sql" as format with context %}{% endif %}
 {% set nulls = (source.nulls | list) + (['\\N'] if scan.format == "csv" else []) %}
@@ -25,7 +26,7 @@ _cast AS (
     {% if not field.expr %}
     {% set input = "_in%d" % loop.index0 %}
     {% set kind = scan.types.get(input) %}
-    {% set value = values.typed(input, field, kind, scan, source, exact_digits(field.type)) %}
+    {% set value = values.typed(input, field, kind, scan, source, exact_digits(field.type), quick) %}
     {% if nulls and not kind and (source.nulls or field.type == "string") %}
     CASE WHEN {{ input if field.type == "string" else values.trimmed(input) }}
       NOT IN ({{ nulls | map("literal") | join(", ") }}) THEN {{ value }} END
@@ -84,8 +85,8 @@ SELECT
     {% if shape.log_table %}
     WHEN NOT _is_chosen THEN ''
     {% endif %}
-    WHEN _log_fault IS NOT NULL THEN _log_fault
-    WHEN _op = 'truncate' THEN NULL
+    WHEN _log_fault IS NOT NULL THEN {{ "system.main.error('unusual')" if quick else "_log_fault" }}
+    {% if log == "debezium" %}WHEN _op = 'truncate' THEN NULL{% endif %}
     {% endif %}
     {% for field in shape.fields %}
     {% set column, label = field.name | name, ("column " ~ field.name ~ ": ") | literal %}
@@ -93,7 +94,10 @@ SELECT
     {% if field.expr %}
     WHEN {{ column }} IS NULL AND ({{ result }} IS NULL OR {{ result }}.value IS NOT NULL)
       THEN {{ label }} || 'its expression overflows or does not fit {{ field.type }}'
-    {% elif field.type != "string" %}
+    {% elif field.type == "string" or (quick and scan.plain_digits and "int" in field.type) %}
+    {% elif quick %}
+    WHEN CASE WHEN {{ column }} IS NULL THEN {{ text }} NOT IN ({{ blanks }}) END THEN system.main.error('unusual')
+    {% else %}
     WHEN CASE WHEN {{ column }} IS NULL THEN {{ values.trimmed(text) }} NOT IN ({{ blanks }}) END
       THEN {{ label }} || {{ values.quoted(text) }} || ' does not fit {{ field.type }}'
         || {{ values.hint(text, field, source) }}

@@ -6,11 +6,11 @@ SELECT
   {% for input in inputs %}
   {{ "c%d" % found[input.name] if input.name in found else "NULL::string" }} AS {{ input.name }},
   {% endfor %}
-  {{ files.number(scan.parts) }} AS _file,
+  {{ "c%d::int" % (width + layout.tidied) if scan.pool else files.number(scan.parts) }} AS _file,
   {{ "c%d" % width if layout.tidied else "NULL::string" }} AS _fault
 FROM read_csv(
-  {{ files.paths(scan.parts) }},
-  auto_detect = false, header = {{ layout.skip > 0 }}, delim = {{ layout.delimiter | literal }},
+  {{ scan.pool | string | literal if scan.pool else files.paths(scan.parts) }},
+  auto_detect = false, header = {{ layout.skip > 0 and not scan.pool }}, delim = {{ layout.delimiter | literal }},
   quote = '"', escape = '"', allow_quoted_nulls = false, compression = 'none',
   hive_partitioning = false,
   {% if layout.tidied %}
@@ -18,7 +18,9 @@ FROM read_csv(
   {% else %}
   max_line_size = {{ scan.options.limit }},
   {% endif %}
-  columns = { {% for i in range(width + layout.tidied) %}c{{ i }}: 'string', {% endfor %} }
+  columns = {
+    {% for i in range(width + layout.tidied + (scan.pool is not none)) %}c{{ i }}: 'string', {% endfor %}
+  }
 )
 {% if not layout.tidied %}
 -- A row of only spaces and separators is not a row.

@@ -33,7 +33,7 @@ FROM (
       ) > 0 THEN 'it is nested deeper than the limit of {{ options.nesting }}'
     END AS _fault,
     json_extract_string(
-      {% if options.exact %}
+      {% if options.exact and (not quick or "decimal" in inputs | join(attribute="type")) %}
       -- DuckDB would pass these numbers through a double, so the long ones are made strings.
       regexp_replace(
         json,

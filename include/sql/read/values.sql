@@ -2,7 +2,9 @@
 
    A bare cast is not enough: it rounds 1.5 into an int, takes 0x10 and 1_000, and drops an
    offset. So text is first brought to a form that a cast reads exactly. Each CASE tries the
-   cheapest test first, and only the values that fail it pay for the next. #}
+   cheapest test first, and only the values that fail it pay for the next.
+
+   quick: leave out the unusual spellings, which take longer to plan than a small file to read. #}
 
 {% set ISO = '\\d{4}-\\d\\d-\\d\\d([ T]\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?(Z|[+-]\\d\\d(:?[0-5]\\d)?)?)?' %}
 {% set ONE_WAY_DATES = [
@@ -30,27 +32,27 @@ trim({{ text }}, ' ' || chr(9) || chr(160) || chr(8239))
 {%- else %}translate({{ text }}, {{ "',.', '.,'" if only_comma else "',', '.'" }}){% endif %}
 {%- endmacro %}
 
-{% macro exact(text, type, scale, round=false, plain_digits=false) -%}
+{% macro exact(text, type, scale, round=false, plain_digits=false, quick=false) -%}
+{% set value = "try_cast(%s AS %s)" % (text, type) %}
+{% if plain_digits %}
+CAST({{ text }} AS {{ type }})
+{% else %}
 CASE
-  {% if plain_digits and not scale %}
-  WHEN NOT contains({{ text }}, '.') THEN try_cast({{ text }} AS {{ type }})
-  {% elif not type.startswith("decimal") %}
-  WHEN try_cast({{ text }} AS {{ type }})::string = {{ text }} THEN try_cast({{ text }} AS {{ type }})
+  WHEN {{ value }}::string = {{ text }} THEN {{ value }}
+  {% if scale or not quick %}
+  WHEN regexp_full_match({{ text }}, '-?\d+(\.\d{{ "*" if round else "{0,%d}0*" % scale }})?') THEN {{ value }}
   {% endif %}
-  WHEN regexp_full_match({{ text }}, '-?\d{1,38}(\.\d{0,{{ scale }}}0{0,9})?')
-    THEN try_cast({{ text }} AS {{ type }})
+  {% if not quick %}
   WHEN {{ text }} IS NOT NULL THEN try_cast(_read_exact({{ text }}, {{ scale }}, {{ round }}) AS {{ type }})
+  {% endif %}
 END
+{% endif %}
 {%- endmacro %}
 
-{% macro floating(text, type, plain_digits) -%}
-{% if plain_digits %}
-try_cast({{ text }} AS {{ type }})
-{% else %}
+{% macro floating(text, type) -%}
 CASE WHEN NOT contains({{ text }}, '_') THEN
   coalesce(try_cast({{ text }} AS {{ type }}), try_cast({{ trimmed(text) }} AS {{ type }}))
 END
-{% endif %}
 {%- endmacro %}
 
 {% macro boolean(text) -%}
@@ -84,11 +86,18 @@ CASE
 END
 {%- endmacro %}
 
-{% macro moment(text, format, zone) -%}
+{% macro moment(text, format, zone, quick=false) -%}
 {% if format == "epoch_ns" %}
-try(make_timestamp(_read_floor({{ exact(text, "decimal(38,0)", 0) }}::hugeint, 1000)::bigint))
+{% call let("nanos", exact(text, "decimal(38,0)", 0, quick=quick) ~ "::hugeint") %}
+  try(make_timestamp(((nanos - (nanos % 1000 + 1000) % 1000) // 1000)::bigint))
+{% endcall %}
 {% elif format in MICROSECONDS %}
-try(make_timestamp(({{ exact(text, "decimal(28,6)", 6, true) }} * {{ MICROSECONDS[format] }})::bigint))
+CASE
+  WHEN try_cast({{ text }} AS bigint)::string = {{ text }}
+    THEN try(make_timestamp({{ text }}::bigint * {{ MICROSECONDS[format] }}))
+  ELSE try(make_timestamp(
+    ({{ exact(text, "decimal(28,6)", 6, true, quick=quick) }} * {{ MICROSECONDS[format] }})::bigint))
+END
 {% elif format %}
 {% set parsed = "try_strptime(%s, %s)::timestamp" % (trimmed(text), format | literal) %}
 -- strptime would take 26 for the year 0026, and words such as "epoch" for a time.
@@ -100,23 +109,27 @@ CASE
   WHEN {{ text }} LIKE '2___-__-_____:__:__' THEN {{ in_zone("try_cast(%s AS timestamp)" % text, zone) }}
   WHEN {{ text }} LIKE '2___-__-_____:__:__Z' THEN try_cast({{ text }} AS timestamp)
   WHEN regexp_full_match({{ text }}, {{ ISO | literal }}) THEN {{ from_iso(text, zone) }}
+  {% if not quick %}
   WHEN {{ text }} IS NOT NULL THEN
     {% call let("iso", "_read_iso(%s)" % text) %}{{ from_iso("iso", zone) }}{% endcall %}
+  {% endif %}
 END
 {% endif %}
 {%- endmacro %}
 
 {# The value of an input. kind: how it is stored, if not as text. A date is given as a timestamp. #}
-{% macro typed(input, field, kind, scan, source, digits) -%}
+{% macro typed(input, field, kind, scan, source, digits, quick) -%}
 {% set zone = source.timezone if field.type == "timestamp" else "UTC" %}
-{% set number = pointed(input, source.decimal == ",", scan.format == "csv") %}
+{% set is_plain = quick and scan.plain_digits and "int" in field.type %}
+{% set number = pointed(input, source.decimal == "," and not is_plain, scan.format == "csv") %}
 {% if kind == "number" %}try_cast({{ input }} AS {{ field.type }})
 {% elif kind %}{{ in_zone("try_cast(%s AS timestamp)" % input, zone if kind == "local" else "UTC") }}
 {% elif field.type == "string" %}{{ input }}
 {% elif field.type == "boolean" %}{{ boolean(input) }}
-{% elif field.type in ("date", "timestamp") %}{{ moment(input, field.format, zone) }}
-{% elif digits %}{{ exact(number, field.type, digits[1], field.round, scan.plain_digits) }}
-{% else %}{{ floating(number, field.type, scan.plain_digits) }}
+{% elif field.type in ("date", "timestamp") %}{{ moment(input, field.format, zone, quick) }}
+{% elif digits %}
+{{ exact(number, field.type, digits[1], field.round, is_plain, quick) }}
+{% else %}{{ floating(number, field.type) }}
 {% endif %}
 {%- endmacro %}
 

@@ -1,5 +1,6 @@
 """Delimited text. DuckDB reads a regular file where it lies; any other is first written tidily."""
 
+import codecs
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
@@ -9,9 +10,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from retally.pipeline.types import INTEGERS
 from retally.sources.dialect import Dialect
+from retally.sources.regularity import Regularity, regularity
 from retally.sources.scans import (
-    CHUNK,
     MAX_CSV_ROW,
     Job,
     Part,
@@ -26,8 +28,7 @@ from retally.sources.scans import (
 DELIMITERS = (",", ";", "\t", "|")
 MAX_TITLE_LINES = 100
 _DMS_ENVELOPE = ("op", "ar_h_change_seq")
-# DuckDB reads 0x10, 0b1, 1e1 and 1_0 as integers.
-_INTEGER_LETTERS = b"xXbBeE_"
+_SMALL = 256 << 10
 
 _dialect = cache(Dialect)
 
@@ -37,49 +38,76 @@ class _Layout(Struct, frozen=True):
     names: tuple[str, ...]
     skip: int
     """How many lines come before the first row."""
+    regularity: Regularity = Regularity.NONE
     tidied: bool = False
-    plain_digits: bool = False
+    """Each row has one more field, for its fault."""
+    small: bool = False
 
 
 def plan(job: Job, parts: Sequence[Part]) -> Iterator[Scan]:
     groups: dict[_Layout, list[Part]] = defaultdict(list)
     known: dict[str, _Layout] = {}
+    integers = cache(partial(_integers, job))
     for part in parts:
         with part.attempt():
             try:
-                if layout := _find_layout(job, part, known):
-                    part.walk = partial(_rows, part.path, layout)
-                    layout = _prove_regular(part.path, layout) or _tidy(job, part, layout)
-                    groups[layout].append(part)
+                if not (layout := _find_layout(job, part, known)):
+                    continue
+                part.walk = partial(_rows, part.path, layout)
+                fields = integers(layout.names)
+                level = layout.skip <= 1 and regularity(
+                    part.path, layout.delimiter, fields, header=layout.skip == 1
+                )
+                layout = replace(layout, regularity=level) if level else _tidy(job, part, layout)
             except UnicodeDecodeError:
                 raise undecodable(part.path, "utf-8") from None
+            groups[replace(layout, small=part.path.stat().st_size < _SMALL)].append(part)
     for layout, members in groups.items():
-        yield from _scan(job, layout, members)
+        yield _scan(job, layout, members)
 
 
-def _scan(job: Job, layout: _Layout, parts: list[Part]) -> Iterator[Scan]:
-    try:
-        found = job.match(layout.names)
-    except UnreadableError as error:
-        for part in parts:
-            part.outcome.problem = str(error)
-        return
+def _integers(job: Job, names: tuple[str, ...]) -> tuple[bool, ...]:
+    found = job.match(names)
+    wanted = {found.get(each.name) for each in job.inputs if each.type in INTEGERS}
+    return tuple(position in wanted for position in range(len(names)))
+
+
+def _scan(job: Job, layout: _Layout, parts: list[Part]) -> Scan:
+    found = job.match(layout.names)
     used, missing = set(found.values()), job.missing(found)
-    ignored = [name.strip() for i, name in enumerate(layout.names) if i not in used and name.strip()]
+    unused = (name.strip() for position, name in enumerate(layout.names) if position not in used)
+    ignored = list(filter(None, unused))
     for part in parts:
         part.missing, part.outcome.ignored = missing, list(ignored)
 
     def retry(part: Part) -> Iterator[Scan]:
         with part.attempt():
-            yield from _scan(job, _tidy(job, part, layout), [part])
+            yield _scan(job, _tidy(job, part, layout), [part])
 
-    yield Scan(
+    is_poolable = layout.small and layout.regularity >= Regularity.LINES and len(parts) > 1
+    return Scan(
         format="csv",
         parts=parts,
         options={"layout": layout, "found": found, "limit": MAX_CSV_ROW},
-        plain_digits=layout.plain_digits,
+        pool=_pool(job, layout, parts) if is_poolable else None,
+        plain_digits=layout.regularity == Regularity.DIGITS,
         retry=None if layout.tidied else retry,
     )
+
+
+def _pool(job: Job, layout: _Layout, parts: list[Part]) -> Path:
+    """Joins small files, ending each row with its file's number: DuckDB is slow to open one."""
+    target = job.spool()
+    with target.open("wb") as pool:
+        for part in parts:
+            with part.attempt():
+                content = part.path.read_bytes().removeprefix(codecs.BOM_UTF8)
+                if layout.skip:
+                    content = content.partition(b"\n")[2]
+                if rows := content.replace(b"\r", b"").rstrip(b"\n"):
+                    end = f"{layout.delimiter}{part.index}\n".encode()
+                    pool.write(rows.replace(b"\n", end) + end)
+    return target
 
 
 def _find_layout(job: Job, part: Part, known: dict[str, _Layout]) -> _Layout | None:
@@ -177,45 +205,6 @@ def _name_fields(job: Job, part: Part, candidates: Iterator[list[_Layout]]) -> _
     return _Layout(job.source.delimiter or DELIMITERS[0], fields, 0)
 
 
-def _prove_regular(path: Path, layout: _Layout) -> _Layout | None:
-    """The layout, if the file's bytes show that every row has the right number of fields.
-
-    DuckDB cannot be left to tell: it drops surplus empty fields, and joins `"a" "b"`.
-    """
-    delimiter = layout.delimiter.encode()
-    if layout.skip > 1 or len(delimiter) > 1 or delimiter == b" " or len(layout.names) == 1:
-        return None
-    content = _all_but(delimiter + b'"\r\n')
-    row, plain_digits, in_quotes, rest = b"", True, False, b""
-    with path.open("rb") as stream:
-        if layout.skip and b"\r" in stream.readline(MAX_CSV_ROW).removesuffix(b"\r\n"):
-            return None
-        while chunk := stream.read(CHUNK) + stream.readline(MAX_CSV_ROW):
-            if not chunk.isascii():
-                chunk.decode(errors="strict" if chunk.endswith(b"\n") else "ignore")
-            plain_digits = plain_digits and not any(byte in chunk for byte in _INTEGER_LETTERS)
-            marks = chunk.translate(None, content)
-            if in_quotes or b'"' in marks:
-                if b'  "' in chunk or b'" "' in chunk:
-                    return None
-                pieces = marks.replace(b'""', b"").split(b'"')
-                marks = b"".join(pieces[in_quotes::2])
-                in_quotes ^= len(pieces) % 2 == 0
-            marks = rest + marks
-            row = row or delimiter * (len(layout.names) - 1) + (b"\r\n" if b"\r" in marks else b"\n")
-            whole = len(marks) // len(row)
-            if not marks.startswith(row * whole):
-                return None
-            rest = marks[whole * len(row) :]
-    is_whole = ends_a_line(path) if not rest else rest == row.rstrip(b"\r\n")
-    return replace(layout, plain_digits=plain_digits) if is_whole and not in_quotes else None
-
-
-@cache
-def _all_but(kept: bytes) -> bytes:
-    return bytes(byte for byte in range(256) if byte not in kept)
-
-
 def _rows(path: Path, layout: _Layout) -> Iterator[tuple[int, str]]:
     with path.open(encoding="utf-8-sig", newline="") as stream:
         lines = islice(limited_lines(stream, MAX_CSV_ROW), layout.skip, None)
@@ -228,12 +217,15 @@ def _tidy(job: Job, part: Part, layout: _Layout) -> _Layout:
     old = layout.delimiter
     new = old if old in DELIMITERS else ","
     target, line, count = job.spool(), 0, width
+    level = Regularity.LINES
     with target.open("w", encoding="utf-8", newline="") as tidy:
         for line, text in part.walk():  # noqa: B007
             if '"' not in text and old == new and text.count(old) == width - 1:
                 count = width
                 tidy.write(f"{text}{new}\n")
                 continue
+            if "\n" in text or "\r" in text:
+                level = Regularity.WIDTH
             values = dialect.split(text)
             count = width if values is None else len(values)
             if values is None:
@@ -246,7 +238,7 @@ def _tidy(job: Job, part: Part, layout: _Layout) -> _Layout:
     if count < width and not ends_a_line(part.path):
         raise UnreadableError(f"it is cut short: line {line} has {count} of {width} fields")
     part.path = target
-    return _Layout(new, layout.names, 0, tidied=True)
+    return _Layout(new, layout.names, 0, level, tidied=True)
 
 
 def _quoted(value: str | None) -> str:

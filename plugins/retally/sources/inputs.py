@@ -17,7 +17,7 @@ def _debezium(path: str) -> tuple[str, ...]:
 _ENVELOPES = {
     "oplog": (
         Input("_in_op", ("op",), required=True),
-        Input("_in_seq", ("row_id",), required=True),
+        Input("_in_seq", ("row_id",), "bigint", required=True),
         Input("_in_time", ("op_timestamp",), "timestamp"),
     ),
     "dms": (

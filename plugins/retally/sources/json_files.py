@@ -11,6 +11,7 @@ from pathlib import Path
 import duckdb
 import msgspec
 
+from retally.pipeline.types import exact_digits
 from retally.sources.scans import (
     MAX_COLUMNS,
     MAX_JSON_DOCUMENT,
@@ -21,6 +22,7 @@ from retally.sources.scans import (
     Scan,
     UnreadableError,
     ends_a_line,
+    file_fault,
     fold,
     limited_lines,
     undecodable,
@@ -31,6 +33,7 @@ Steps = tuple[str, ...]
 Keys = dict[Steps, dict[str, None]]
 """The keys that a file's rows have, in order, under each object that was looked at."""
 
+_DOUBLE_DIGITS = 15
 _SPACE = " \t\r\n\v\f"
 _BETWEEN_VALUES = re.compile(r"\s*")
 # An array of objects, or an object whose first line holds no more than its brace.
@@ -155,14 +158,15 @@ def _array(document: str, records: str | None) -> tuple[str, list[str]]:
 def _scan(job: Job, parts: list[Part], *, retry: bool) -> Iterator[Scan]:
     try:
         keys = _survey(job, parts)
-    except (duckdb.InvalidInputException, duckdb.IOException) as error:
+    except duckdb.Error as error:
+        fault = file_fault(error)
         if len(parts) > 1:
             yield from _scan(job, parts[: len(parts) // 2], retry=retry)
             yield from _scan(job, parts[len(parts) // 2 :], retry=retry)
             return
         with parts[0].attempt():
             if not retry:
-                raise UnreadableError(str(error).splitlines()[0]) from error
+                raise UnreadableError(f"it is damaged: {fault}") from error
             _tidy(job, parts[0])
             yield from _scan(job, parts, retry=False)
         return
@@ -174,11 +178,12 @@ def _scan(job: Job, parts: list[Part], *, retry: bool) -> Iterator[Scan]:
         part.outcome.ignored = _ignored(keys[part.index], found.values())
         if keys[part.index].get(()):
             part.missing = job.missing(name for name, spellings in found.items() if spellings)
+    numbers = {each.name: exact_digits(each.type) for each in job.inputs}
     exact = {
         steps[-1]
-        for each in job.inputs
-        if each.type == "bigint" or each.type.startswith("decimal")
-        for steps in places[each.name]
+        for name, digits in numbers.items()
+        if digits and digits[0] > _DOUBLE_DIGITS
+        for steps in places[name]
     }
     pointers = {name: list(map(_pointer, spellings)) for name, spellings in places.items()}
     yield Scan(

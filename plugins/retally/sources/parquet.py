@@ -9,7 +9,7 @@ import duckdb
 from duckdb.sqltypes import DuckDBPyType
 
 from retally.pipeline.types import FLOATS, INTEGERS, literal
-from retally.sources.scans import Input, Job, Part, Scan, UnreadableError, fold
+from retally.sources.scans import Input, Job, Part, Scan, UnreadableError, file_fault, fold
 
 _WHOLE = {*("tinyint", "smallint", "integer", "bigint")}
 _WHOLE |= {f"u{name}" for name in _WHOLE}
@@ -46,11 +46,10 @@ def _by_schema(job: Job, parts: list[Part]) -> list[list[Part]]:
     """The readable files in groups with one schema. DuckDB would cast each to the first's."""
     try:
         schemas = dict(job.run("describe_parquet", parts=parts).fetchall())
-    except duckdb.OutOfMemoryException:
-        raise
-    except duckdb.Error:
+    except duckdb.Error as error:
+        fault = file_fault(error)
         if len(parts) == 1:
-            parts[0].outcome.problem = "it is cut short or is not Parquet"
+            parts[0].outcome.problem = f"it is cut short or is not Parquet: {fault}"
             return []
         half = len(parts) // 2
         return _by_schema(job, parts[:half]) + _by_schema(job, parts[half:])
@@ -80,6 +79,8 @@ def _native(stored: DuckDBPyType, wanted: Input) -> str | None:
     """The kind of a stored value that needs no parsing to become the wanted type."""
     if wanted.type in ("timestamp", "date") and stored.id.startswith(("timestamp", "date")):
         return "instant" if stored.id == "timestamp with time zone" else "local"
+    if wanted.name == "_in_seq":
+        return None
     fits = (
         (stored.id in _WHOLE and wanted.type in (*INTEGERS, *FLOATS))
         or (stored.id == "double" and wanted.type in FLOATS)

@@ -6,7 +6,8 @@ from 1. A change log's also have `_op`, `_op_time`, `_seq` and `_subseq`. `bad` 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from importlib import import_module
 from pathlib import Path, PurePosixPath
@@ -22,7 +23,7 @@ from retally.pipeline.types import exact_digits
 from retally.sources.incoming import Incoming
 from retally.sources.inputs import inputs, log_format
 from retally.sources.listing import LocalFile
-from retally.sources.scans import FileOutcome, Job, Part, Scan, fold
+from retally.sources.scans import FileOutcome, Job, Part, Scan, file_fault, fold
 from retally.sources.unpack import unpack
 
 __all__ = ["SNAPSHOT_SEQ", "FileOutcome", "Incoming", "read", "read_rows"]
@@ -31,16 +32,6 @@ SNAPSHOT_SEQ = -9223372036854775807
 """The `_seq` of rows that rank below every operation."""
 
 _FORMATS = {"csv": "delimited", "json": "json_files", "parquet": "parquet"}
-# Failures of the machine or of our own SQL, which no file is to be held for.
-_NOT_THE_FILE = (
-    duckdb.OutOfMemoryException,
-    duckdb.InterruptException,
-    duckdb.FatalException,
-    duckdb.InternalError,
-    duckdb.BinderException,
-    duckdb.ParserException,
-    duckdb.CatalogException,
-)
 
 
 def read(
@@ -115,18 +106,48 @@ class _Reading:
                 with part.attempt():
                     by_format[unpack(job, part)].append(part)
         job.run("create_tables", shape=self.shape, log=self.log)
-        job.run("define_macros")
-        for kind, members in by_format.items():
-            for scan in import_module(f"retally.sources.{_FORMATS[kind]}").plan(job, members):
-                self._insert(scan)
+        with self._catching_overflows():
+            for kind, members in by_format.items():
+                module = import_module(f"retally.sources.{_FORMATS[kind]}")
+                for scan in module.plan(job, members):
+                    self._insert(scan)
         return self._finish(parts)
 
+    @contextmanager
+    def _catching_overflows(self) -> Iterator[None]:
+        """Expressions call error(), which TRY refuses to catch, so a failing cast stands in."""
+        self.job.db.execute("CREATE OR REPLACE TEMP MACRO error(text) AS CAST(text AS tinyint)")
+        try:
+            yield
+        finally:
+            self.job.db.execute("DROP MACRO temp.error")
+
     def _insert(self, scan: Scan) -> None:
-        """Adds a scan's rows to `incoming`. If it fails, the file at fault is searched for."""
+        """Adds a scan's rows to `incoming`: quickly if they are all usual, else thoroughly."""
+        if self._parse(scan, quick=True):
+            self.job.run("define_macros")
+            self._insert_thoroughly(scan)
+
+    def _insert_thoroughly(self, scan: Scan) -> None:
+        """If even this fails, the file at fault is searched for."""
+        if not (failure := self._parse(scan, quick=False)):
+            return
+        if half := len(scan.parts) // 2:
+            self._insert_thoroughly(replace(scan, parts=scan.parts[:half], pool=None))
+            self._insert_thoroughly(replace(scan, parts=scan.parts[half:], pool=None))
+        elif scan.retry:
+            for careful in scan.retry(scan.parts[0]):
+                self._insert_thoroughly(careful)
+        else:
+            scan.parts[0].outcome.problem = f"it is damaged: {failure}"
+
+    def _parse(self, scan: Scan, *, quick: bool) -> str | None:
+        """Inserts all of a scan's rows, or none of them and returns why."""
         try:
             self.job.run(
                 "parse_rows",
                 scan=scan,
+                quick=quick,
                 inputs=self.job.inputs,
                 shape=self.shape,
                 source=self.job.source,
@@ -134,19 +155,9 @@ class _Reading:
                 lowest=SNAPSHOT_SEQ,
                 exact_digits=exact_digits,
             )
-        except _NOT_THE_FILE:
-            raise
         except duckdb.Error as error:
-            if "No space left" in str(error):
-                raise
-            if half := len(scan.parts) // 2:
-                self._insert(replace(scan, parts=scan.parts[:half]))
-                self._insert(replace(scan, parts=scan.parts[half:]))
-            elif scan.retry:
-                for careful in scan.retry(scan.parts[0]):
-                    self._insert(careful)
-            else:
-                scan.parts[0].outcome.problem = f"it is damaged: {str(error).splitlines()[0]}"
+            return file_fault(error)
+        return None
 
     def _finish(self, parts: list[Part]) -> Incoming:
         """Counts and numbers each file's rows, and takes out those that are not good."""
@@ -168,7 +179,9 @@ class _Reading:
         incoming = Incoming(self.job, parts, self.folder)
         incoming.discard(parts)
         if any_bad:
-            incoming.reject("SELECT _file, _row, _reason AS reason FROM incoming WHERE _reason > ''")
+            incoming.reject(
+                "SELECT _file, _row, _reason AS reason FROM incoming WHERE _reason > ''"
+            )
         self.job.run("drop_checks", any_skipped=any(part.outcome.skipped for part in parts))
         return incoming
 
@@ -182,5 +195,7 @@ class _Reading:
             )
         if self.log == "debezium":
             inside = (name.rpartition("after.") for name in part.outcome.ignored)
-            columns = (name for before, after, name in inside if after and before in ("", "payload."))
+            columns = (
+                name for before, after, name in inside if after and before in ("", "payload.")
+            )
             part.outcome.ignored = list(dict.fromkeys(columns))

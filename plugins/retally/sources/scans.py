@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from duckdb import DuckDBPyConnection
+import duckdb
 from msgspec import Struct
 
 from retally.pipeline import spec
@@ -23,6 +23,12 @@ MAX_EXPANSION = 500
 """How many times its own size a gzip file may unpack to, once it is past EXPANSION_FLOOR."""
 EXPANSION_FLOOR = 256 << 20
 CHUNK = 1 << 20
+
+_NOT_THE_FILE = (
+    *(duckdb.OutOfMemoryException, duckdb.InterruptException, duckdb.FatalException),
+    *(duckdb.InternalError, duckdb.BinderException, duckdb.ParserException),
+    duckdb.CatalogException,
+)
 
 Walk = Callable[[], Iterable[tuple[int, str]]]
 """Yields the first line's number and the text of each row of a file, in its scan's order."""
@@ -92,8 +98,10 @@ class Scan(Struct, frozen=True, kw_only=True):
     """The parameters of the format's template."""
     types: Mapping[str, str] = {}
     """The inputs that come as something other than text."""
+    pool: Path | None = None
+    """One file that holds the rows of them all."""
     plain_digits: bool = False
-    """No value holds a letter or sign that DuckDB would take as part of an integer."""
+    """A cast of an integer input is known to be exact, or to fail."""
     retry: Callable[[Part], Iterable["Scan"]] | None = None
     """A more careful way to read a file that this scan fails on."""
 
@@ -102,7 +110,7 @@ class Scan(Struct, frozen=True, kw_only=True):
 class Job:
     """One call of the reader."""
 
-    db: DuckDBPyConnection
+    db: duckdb.DuckDBPyConnection
     source: spec.FileSource
     inputs: Sequence[Input]
     folder: Path
@@ -113,7 +121,7 @@ class Job:
         self._spools += 1
         return self.folder / str(self._spools)
 
-    def run(self, template: str, /, **parameters: object) -> DuckDBPyConnection:
+    def run(self, template: str, /, **parameters: object) -> duckdb.DuckDBPyConnection:
         return self.db.execute(render(f"read/{template}", "duckdb", **parameters))
 
     def match(self, names: Sequence[str]) -> dict[str, int]:
@@ -132,6 +140,15 @@ class Job:
     def missing(self, found: Iterable[str]) -> list[Input]:
         present = set(found)
         return [wanted for wanted in self.inputs if wanted.required and wanted.name not in present]
+
+
+def file_fault(error: duckdb.Error) -> str:
+    """What a failed scan says of its file. A failure that is not the file's is raised again."""
+    message = str(error).splitlines()[0]
+    is_ours = isinstance(error, _NOT_THE_FILE) or "No space left" in message
+    if is_ours or "Too many open files" in message:
+        raise error
+    return message
 
 
 def fold(name: str) -> str:

@@ -31,7 +31,7 @@ coalesce(
   {% elif field.type in ("date", "timestamp") %}
   CASE {{ described ~ ".name" if has_schema else "NULL" }}
     {% for name, unit in TIMES.items() if has_schema %}
-    WHEN '{{ name }}' THEN {{ values.moment(text, unit, "UTC") }}::string
+    WHEN '{{ name }}' THEN {{ values.moment(text, unit, "UTC", quick) }}::string
     {% endfor %}
     WHEN 'io.debezium.time.Date' THEN try(DATE '1970-01-01' + {{ text }}::int)::string
   END,
@@ -120,7 +120,7 @@ FROM (
     _in_op = 'r' OR (_in_op = 'c' AND _in_snapshot IN ('true', 'last')) AS _is_snapshot,
     -- Old MySQL snapshots give 0 for a time that they do not know.
     try(make_timestamp(nullif(coalesce(_in_ts_us::bigint, _in_ts_ms::bigint * 1000), 0))) AS _time,
-    {{ envelope.whole_number("_in_lsn", lowest) }}
+    {{ envelope.whole_number("_in_lsn", lowest, quick) }}
   FROM {{ rows }}
 )
 {% endmacro %}

@@ -10,8 +10,8 @@ SELECT
   CASE WHEN _is_load AND _in_op IS NULL THEN 'insert' ELSE {{ envelope.operation("_in_op") }} END AS _op,
   false AS _is_marker,
   {{ envelope.table(inputs, shape) }},
-  {{ envelope.time(scan, source) }} AS _time,
-  {{ envelope.whole_number("_in_seq", lowest) }}
+  {{ envelope.time(scan, source, quick) }} AS _time,
+  {{ envelope.whole_number("_in_seq", lowest, quick) }}
 FROM _scanned
 {% endmacro %}
 

@@ -24,8 +24,8 @@ END
 lower(_table) = lower({{ shape.log_table | literal }}) AS _is_chosen
 {%- endmacro %}
 
-{% macro time(scan, source) -%}
-{{ values.typed("_in_time", {"type": "timestamp", "format": none}, scan.types.get("_in_time"), scan, source, none) }}
+{% macro time(scan, source, quick) -%}
+{{ values.typed("_in_time", {"type": "timestamp", "format": none}, scan.types.get("_in_time"), scan, source, none, quick) }}
 {%- endmacro %}
 
 {# WHEN clauses that name a field of the envelope whose value could not be read. #}
@@ -45,12 +45,16 @@ lpad(strlen({{ digits }})::string, 7, '0') || {{ digits }}
 {%- endmacro %}
 
 {# The pair for a whole number of any length: itself while it fits, then its digits. #}
-{% macro whole_number(text, lowest) -%}
+{% macro whole_number(text, lowest, quick, plain_digits=false) -%}
+{% if quick and plain_digits %}
+CASE WHEN {{ text }}::bigint > {{ lowest }} THEN {{ text }}::bigint END AS _number, '' AS _digits
+{% else %}
 {% set digits = "regexp_extract(%s, '^\\s*0*(\\d{19,})\\s*$', 1)" % text %}
-CASE WHEN strlen({{ text }}) < 30 OR prefix({{ text }}, '0') THEN {{ values.exact(text, "bigint", 0) }} END AS _small,
-CASE WHEN _small IS NULL THEN nullif({{ digits }}, '') END AS _large,
+{{ values.exact(text, "bigint", 0, quick=quick) }} AS _small,
+CASE WHEN _small IS NULL AND try_cast({{ text }} AS bigint) IS NULL THEN nullif({{ digits }}, '') END AS _large,
 CASE WHEN _small > {{ lowest }} THEN _small WHEN _large IS NOT NULL THEN {{ HIGHEST }} END AS _number,
 CASE WHEN _large IS NULL THEN '' ELSE '~' || {{ sortable("_large") }} END AS _digits
+{% endif %}
 {%- endmacro %}
 
 {# A SQL Server log position, with or without 0x and colons, as 20 hex digits. #}

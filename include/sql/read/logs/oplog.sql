@@ -8,8 +8,8 @@ SELECT
   {{ envelope.operation("_in_op") }} AS _op,
   false AS _is_marker,
   {{ envelope.table(inputs, shape) }},
-  {{ envelope.time(scan, source) }} AS _time,
-  {{ envelope.whole_number("_in_seq", lowest) }}
+  {{ envelope.time(scan, source, quick) }} AS _time,
+  {{ envelope.whole_number("_in_seq", lowest, quick, scan.plain_digits) }}
 FROM _scanned
 {% endmacro %}
 

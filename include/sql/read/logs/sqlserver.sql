@@ -8,7 +8,7 @@ SELECT
   CASE trim(_in_op) WHEN '1' THEN 'delete' WHEN '2' THEN 'insert' WHEN '4' THEN 'update' END AS _op,
   coalesce(trim(_in_op) = '3', false) AS _is_marker,
   {{ envelope.table(inputs, shape) }},
-  {{ envelope.time(scan, source) }} AS _time,
+  {{ envelope.time(scan, source, quick) }} AS _time,
   {{ envelope.lsn("_in_lsn") }} AS _lsn,
   {{ envelope.lsn("_in_seqval") }} AS _seqval,
   -- The functions that query a change table leave the command out, and old rows have NULL.
