@@ -9,7 +9,7 @@ from functools import partial
 from msgspec import Struct
 
 from retally.errors import PipelineError
-from retally.pipeline.zones import DAY, Zone, from_seconds, to_seconds, zone_named
+from retally.pipeline.zones import DAY, LAST_YEARS, Zone, from_seconds, to_seconds, zone_named
 
 ORIGIN = to_seconds(datetime(2000, 1, 3))  # a Monday
 ORIGIN_YEAR = 2000
@@ -111,9 +111,17 @@ class Buckets(Struct, frozen=True):
     @property
     def steady_offset(self) -> int | None:
         """An offset that stands for all the zone's, if changing the clock moves no bucket."""
-        offsets, width = self.zone.offsets, self.every.seconds
-        phases = offsets if self.is_whole_days else {offset % width for offset in offsets}
-        return min(phases) if len(phases) == 1 else None
+        offsets = self.zone.offsets
+        return min(offsets) if len(set(map(self._phase, offsets))) == 1 else None
+
+    @property
+    def settled(self) -> tuple[int, int] | None:
+        """The second from which one offset stands for all later ones, if any, and that offset."""
+        zone = self.zone
+        moves = [at for at in zone.changes if self._phase(zone.offset(at - 1) - zone.offset(at))]
+        if not moves or moves[-1] > LAST_YEARS:
+            return None
+        return self._end(moves[-1] + DAY), zone.offset(moves[-1])
 
     def floor(self, ts: datetime) -> datetime:
         """The start of the bucket that holds `ts`."""
@@ -144,6 +152,10 @@ class Buckets(Struct, frozen=True):
         changes = [at for at in (0, *self.zone.changes, *other.zone.changes) if at >= 0]
         edges = (find(at) for at in changes for find in (other._floor, other._end))
         return divides and all(self._floor(edge) == edge for edge in edges if edge >= 0)
+
+    def _phase(self, offset: int) -> int:
+        """How far an offset moves the buckets' edges."""
+        return offset if self.is_whole_days else offset % self.every.seconds
 
     def _floor(self, instant: int) -> int:
         if (offset := self.steady_offset) is not None:

@@ -21,6 +21,7 @@ def to_seconds(ts: datetime) -> int:
 _FIRST, _LAST = to_seconds(datetime.min), to_seconds(datetime.max)
 # Zones kept mean solar time before these years, and repeat their last rule after them.
 _HISTORY = range(to_seconds(datetime(1900, 1, 1)), to_seconds(datetime(2040, 1, 1)), 7 * DAY)
+LAST_YEARS = _HISTORY.stop - 2 * 365 * DAY  # a change after this is one that comes every year
 
 
 def from_seconds(seconds: int) -> datetime:

@@ -77,14 +77,26 @@ def _sum(operand: Term, over: str) -> Term:
         if not operand.on_hive:
             return convert(operand.then(_WIDE_INTEGER, total), "bigint")
         result = operand.then("bigint", total)
-        # Wrapping moves a sum by 2**64, far more than a double's rounding. Decimals are slower.
-        wrapped = f"abs(sum({as_double(operand)}){over} - CAST({total} AS double)) > 9e18"
+        wrapped = _is_far_off(operand, total, over, "9e18")
         return result.failing_if(wrapped) if _can_wrap(operand) else result
-    type_ = widest_decimal(MAX_PRECISION, digits(operand)[1])
+    return _sum_decimals(operand, total, over)
+
+
+def _sum_decimals(operand: Term, total: str, over: str) -> Term:
+    whole, scale = digits(operand)
+    room = MAX_PRECISION - scale
+    type_ = widest_decimal(room, scale)
+    result = operand.then(type_, f"CAST({total} AS {type_})")
+    if 10**whole * _MAX_ROWS < 10**room:
+        return result
     if not operand.on_hive:
         # DuckDB adds in 128 bits, which hold a little more than 38 digits.
-        result, nines = operand.then(type_, total), "9" * MAX_PRECISION
-        largest = Decimal(f"{nines}e-{digits(operand)[1]}")
-        return result.failing_if(f"abs({total}) > CAST('{largest:f}' AS {type_})")
-    result = operand.then(type_, f"CAST({total} AS {type_})")
-    return result.failing_if(f"({total} IS NULL AND count({operand}){over} > 0)")
+        return result.failing_if(f"abs({total}) > CAST('{'9' * room}.{'9' * scale}' AS {type_})")
+    # Hive makes an overflow NULL, and leaves out a partial sum that is NULL.
+    lost = f"({total} IS NULL AND count({operand}){over} > 0)"
+    return result.failing_if(lost, _is_far_off(operand, total, over, f"5e{room - 1}"))
+
+
+def _is_far_off(operand: Term, total: str, over: str, margin: str) -> str:
+    """An overflow moves a sum by far more than a double's rounding, and doubles add fast."""
+    return f"abs(sum({as_double(operand)}){over} - CAST({total} AS double)) > {margin}"

@@ -53,7 +53,9 @@ def divide(left: Term, right: Term) -> Term:
 
 def divide_whole(left: Term, right: Term) -> Term:
     left, right = (convert(expect(term, "integer"), "bigint") for term in (left, right))
-    result = left.then("bigint", f"({left} // {_divisor(right)})", hive=f"({left} DIV {right})")
+    result = left.then(
+        "bigint", f"({left} // {_divisor(right)})", hive=f"({left} DIV {_divisor(right)})"
+    )
     if right.constant not in (None, -1):
         return replace(result, limit=left.limit)
     return _checked(result, left.magnitude, f"({left} < {1 - _BIGINT}L AND {right} = -1)")
@@ -80,7 +82,7 @@ def positive_remainder(left: Term, right: Term) -> Term:
 
 
 def _divisor(term: Term) -> str:
-    return term.sql if term.on_hive or term.constant else f"NULLIF({term}, 0)"
+    return term.sql if term.constant else f"NULLIF({term}, 0)"
 
 
 def _widened(term: Term) -> Term:
@@ -126,8 +128,9 @@ def _combine_decimals(operator: str, left: Term, right: Term) -> Term:
     result = result.failing_if(*left.faults, *right.faults)
     if whole + scale <= MAX_PRECISION:
         return result
+    # Without sign(), the optimiser would reason that only NULL operands give a NULL.
     return result.failing_if(
-        f"({result.unchecked} IS NULL AND {x} IS NOT NULL AND {y} IS NOT NULL)"
+        f"(abs({result.unchecked}) IS NULL AND {x} IS NOT NULL AND {y} IS NOT NULL)"
     )
 
 

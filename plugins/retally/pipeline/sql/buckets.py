@@ -1,16 +1,15 @@
 """Time buckets in SQL, step for step as pipeline/buckets.py has them in Python.
 
-The arithmetic is on whole seconds since 1970, and asks the engine only for a zone's offset, since
-the engines disagree about which instant a repeated local time is.
+Instants and wall-clock times are whole seconds since 1970.
 """
-
-from datetime import datetime
 
 from retally.pipeline.buckets import ORIGIN, ORIGIN_YEAR, Buckets
 from retally.pipeline.types import Dialect, literal
-from retally.pipeline.zones import DAY, to_seconds
+from retally.pipeline.zones import DAY
 
 _MICROSECONDS = 1_000_000
+# Division rounds towards zero, so a time is first moved past it by more seconds than any has.
+_LIFT = 10**11
 
 
 def bucket_sql(buckets: Buckets, operand_sql: str, dialect: Dialect) -> str:
@@ -20,7 +19,13 @@ def bucket_sql(buckets: Buckets, operand_sql: str, dialect: Dialect) -> str:
     if (offset := buckets.steady_offset) is not None:
         return clock.timestamp(_floor_at(buckets, clock, instant, str(offset)))
     floor = _floor_to_days if buckets.is_whole_days else _floor_by_clock
-    return clock.timestamp(floor(buckets, clock, instant))
+    start = floor(buckets, clock, instant)
+    if settled := buckets.settled:
+        # Asking for offsets is slow, and needless once a zone has stopped moving its buckets.
+        since, offset = settled
+        recent = _floor_at(buckets, clock, instant, str(offset))
+        start = f"CASE WHEN {instant} >= {since} THEN {recent} ELSE {start} END"
+    return clock.timestamp(start)
 
 
 class Clock:
@@ -33,53 +38,71 @@ class Clock:
     def seconds(self, timestamp: str) -> str:
         if self.on_hive:
             return f"to_unix_timestamp({timestamp})"
-        # `//` rounds towards zero, so it is given a number that is never negative.
-        lift = -to_seconds(datetime.min) + 366 * DAY
-        return f"((epoch_us({timestamp}) + {lift * _MICROSECONDS}) // {_MICROSECONDS} - {lift})"
+        lifted = f"epoch_us({timestamp}) + {_LIFT * _MICROSECONDS}"
+        return f"(({lifted}) // {_MICROSECONDS} - {_LIFT})"
 
     def timestamp(self, seconds: str) -> str:
         if self.on_hive:
             return f"CAST(from_unixtime({seconds}) AS timestamp)"
         return f"make_timestamp(CAST({seconds} AS bigint) * {_MICROSECONDS})"
 
-    def modulo(self, number: str, width: str) -> str:
-        if self.on_hive:
-            return f"pmod({number}, CAST({width} AS bigint))"
-        return f"((({number}) % {width} + {width}) % {width})"
+    def floor(self, number: str, width: int | str, origin: int) -> str:
+        """The last multiple of `width`, counted from `origin`, that is not above `number`."""
+        div = "DIV" if self.on_hive else "//"
+        if isinstance(width, int):
+            lift = str((_LIFT // width + 1) * width - origin)
+        else:
+            lift = f"(({_LIFT} {div} {width} + 1) * {width} - {origin})"
+        return f"(({number} + {lift}) {div} {width} * {width} - {lift})"
 
-    def wall(self, timestamp: str) -> str:
+    def floor_to_months(self, timestamp: str, months: int) -> str:
+        start = f"date_trunc('month', {timestamp})"
+        if self.on_hive:  # whose trunc() can give 1970 when it runs in vectors
+            start = f"date_add(CAST({timestamp} AS date), 1 - day({timestamp}))"
+        if months > 1:
+            month = f"((year({timestamp}) - {ORIGIN_YEAR}) * 12 + month({timestamp}) - 1)"
+            past = f"CAST(({month} + {12 * ORIGIN_YEAR * months}) % {months} AS int)"
+            start = (
+                f"add_months({start}, -{past})" if self.on_hive else f"{start} - to_months({past})"
+            )
+        return f"CAST({start} AS timestamp)"
+
+    def local(self, timestamp: str) -> str:
         """What the zone's clock shows at a UTC timestamp."""
         if self.on_hive:
             return f"from_utc_timestamp({timestamp}, {self._zone})"
         return f"timezone({self._zone}, make_timestamptz(epoch_us({timestamp})))"
 
+    def wall(self, instant: str) -> str:
+        return self.seconds(self.local(self.timestamp(instant)))
+
     def offset(self, instant: str) -> str:
-        return f"({self.seconds(self.wall(self.timestamp(instant)))} - ({instant}))"
+        return f"({self.wall(instant)} - ({instant}))"
 
     def first_instant(self, wall: str) -> str:
-        ahead = f"greatest({self.offset(f'{wall} - {DAY}')}, {self.offset(f'{wall} + {DAY}')})"
-        return f"({wall} - {self.offset(f'{wall} - {ahead}')})"
+        if self.on_hive:
+            return self.seconds(f"to_utc_timestamp({self.timestamp(wall)}, {self._zone})")
+        # DuckDB's own conversion takes the later of a repeated time.
+        before, after = self.wall(f"{wall} - {DAY}"), self.wall(f"{wall} + {DAY}")
+        earliest = f"2 * {wall} - greatest({before} + {DAY}, {after} - {DAY})"
+        return f"({wall} - {self.offset(earliest)})"
 
 
 def _floor_at(buckets: Buckets, clock: Clock, instant: str, offset: str) -> str:
     wall = instant if offset == "0" else f"{instant} + {offset}"
-    if width := buckets.every.seconds:
-        return f"({instant} - {clock.modulo(f'{wall} - {ORIGIN % width}', str(width))})"
-    day = clock.timestamp(wall)
-    start = f"trunc({day}, 'MM')" if clock.on_hive else f"date_trunc('month', {day})"
-    if buckets.every.months > 1:
-        month = f"(year({day}) - {ORIGIN_YEAR}) * 12 + month({day}) - 1"
-        past = f"CAST({clock.modulo(month, str(buckets.every.months))} AS int)"
-        start = f"add_months({start}, -{past})" if clock.on_hive else f"{start} - to_months({past})"
-    return f"({clock.seconds(f'CAST({start} AS timestamp)')} - {offset})"
+    if buckets.every.seconds:
+        start = clock.floor(wall, buckets.every.seconds, ORIGIN)
+    else:
+        start = clock.seconds(clock.floor_to_months(clock.timestamp(wall), buckets.every.months))
+    return start if offset == "0" else f"({start} - {offset})"
 
 
 def _floor_to_days(buckets: Buckets, clock: Clock, instant: str) -> str:
-    now = clock.offset(instant)
+    wall = clock.wall(instant)
     if not buckets.zone.jumps_over_midnight:
-        return clock.first_instant(_floor_at(buckets, clock, f"{instant} + {now}", "0"))
-    ahead = f"greatest({now}, {clock.offset(f'{instant} - {DAY}')})"
-    midnight = _floor_at(buckets, clock, f"{instant} + {ahead}", "0")
+        return clock.first_instant(_floor_at(buckets, clock, wall, "0"))
+    furthest = f"greatest({wall}, {clock.wall(f'{instant} - {DAY}')} + {DAY})"
+    midnight = _floor_at(buckets, clock, furthest, "0")
     start = clock.first_instant(midnight)
     earlier = clock.first_instant(_floor_at(buckets, clock, f"{midnight} - 1", "0"))
     return f"CASE WHEN {start} <= {instant} THEN {start} ELSE {earlier} END"

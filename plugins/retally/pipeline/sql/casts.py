@@ -122,8 +122,9 @@ def _to_integer(term: Term, to: str) -> Term:
     limit = LIMITS[to]
     if term.type in INTEGERS and (term.magnitude < limit or LIMITS[term.type] < limit):
         return replace(term.cast(to), limit=term.magnitude)
+    has_places = term.type in FLOATS or digits(term)[1] > 0
     # DuckDB's cast rounds. Hive's truncates, as wanted, but wraps.
-    whole = term if term.on_hive or term.type in INTEGERS else term.then(UNKNOWN, f"trunc({term})")
+    whole = term.then(UNKNOWN, f"trunc({term})") if has_places and not term.on_hive else term
     result = whole.cast(to)
     if is_decimal(term.type) and 10 ** digits(term)[0] < limit:
         return result

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from decimal import Decimal, InvalidOperation
 from difflib import get_close_matches
 
 from msgspec import Struct
@@ -16,7 +15,7 @@ from retally.pipeline.sql.casts import TIMES, convert, expect
 from retally.pipeline.sql.compiled import AggregateFunction
 from retally.pipeline.sql.functions import FUNCTIONS, call
 from retally.pipeline.sql.parsing import function_name, type_name
-from retally.pipeline.sql.terms import OutsideSubset, Term, constant
+from retally.pipeline.sql.terms import OutsideSubset, Term, constant, number
 from retally.pipeline.types import Dialect
 
 AGGREGATES = ("count", "sum", "min", "max", "avg", "percentile")
@@ -107,9 +106,9 @@ class Compiler(ABC):
             case exp.Boolean() | exp.Literal(is_string=True):
                 return constant(node.this, self.dialect)
             case exp.Literal():
-                return constant(_number(node.name), self.dialect)
+                return number(node.name, self.dialect)
             case exp.Neg(this=exp.Literal(is_string=False)):
-                return constant(_number(f"-{node.this.name}"), self.dialect)
+                return number(f"-{node.this.name}", self.dialect)
         return None
 
     def _operator(self, node: exp.Expr) -> Term | None:
@@ -200,11 +199,3 @@ class Compiler(ABC):
             raise OutsideSubset("an interval must be a literal whole number of one unit")
         sign = -1 if isinstance(node, exp.Sub) else 1
         return times.shift(self.compile(node.this), sign * int(count), unit)
-
-
-def _number(text: str) -> int | float | Decimal:
-    try:
-        value = Decimal(text)
-    except InvalidOperation:
-        raise PipelineError(f"{text} is not a number") from None
-    return float(value) if "e" in text.lower() else value if "." in text else int(value)

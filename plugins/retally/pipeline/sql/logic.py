@@ -2,23 +2,28 @@
 
 from collections.abc import Sequence
 
-from retally.pipeline.sql.casts import convert, expect, unify, without_negative_zero
-from retally.pipeline.sql.terms import Term, constant
+from retally.errors import PipelineError
+from retally.pipeline.sql.casts import expect, unify, without_negative_zero
+from retally.pipeline.sql.terms import Term, constant, number
 from retally.pipeline.types import INTEGERS, is_numeric
 
 
 def compare(operator: str, left: Term, right: Term) -> Term:
     left, right = _comparable([left, right])
     if operator == "<=>":
-        # Spelled out, since Hive's optimiser mistakes the operator.
-        either = f"coalesce({left} = {right}, {left} IS NULL AND {right} IS NULL)"
-        return left.then("boolean", f"({left} IS NOT DISTINCT FROM {right})", hive=either)
-    return left.then("boolean", f"({left} {operator} {right})")
+        # Hive's own operator gives NULL for NULL when it runs in vectors.
+        same = f"CASE WHEN {left} = {right} THEN 1 WHEN {left} IS NULL AND {right} IS NULL THEN 1"
+        sql = f"({left} IS NOT DISTINCT FROM {right})"
+        return left.then("boolean", sql, hive=f"CAST({same} ELSE 0 END AS boolean)")
+    result = left.then("boolean", f"({left} {operator} {right})")
+    if result.on_hive and operator not in ("=", "<>") and right.reads_a_column:
+        # Hive would merge two of these into its BETWEEN, which is NULL if either bound is.
+        return result.cast("int").cast("boolean")
+    return result
 
 
 def between(term: Term, low: Term, high: Term) -> Term:
-    term, low, high = _comparable([term, low, high])
-    return term.then("boolean", f"({term} >= {low} AND {term} <= {high})")
+    return connect("AND", compare(">=", term, low), compare("<=", term, high))
 
 
 def among(term: Term, *options: Term) -> Term:
@@ -84,13 +89,7 @@ def _comparable(terms: Sequence[Term]) -> Sequence[Term]:
 
 def _quoted_number(term: Term) -> Term:
     """Hive users write `npa = '907'` of a number too."""
-    if not isinstance(term.constant, str):
-        return term
     try:
-        return constant(int(term.constant), term.dialect)
-    except ValueError:
-        return (
-            convert(term, "double")
-            if term.constant.replace(".", "").lstrip("-").isdigit()
-            else term
-        )
+        return number(term.constant, term.dialect) if isinstance(term.constant, str) else term
+    except PipelineError:
+        return term

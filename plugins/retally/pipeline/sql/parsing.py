@@ -70,13 +70,23 @@ def type_name(node: exp.Expr) -> str:
     return parse_type("decimal(10,0)" if text == "decimal" else text)
 
 
+def verbatim(sql: str, type_: str = "unknown") -> exp.Expr:
+    """A node that sqlglot writes as it is."""
+    node = exp.Var(this=sql)
+    node.type = exp.DataType.build(type_.replace("void", "null"), dialect="hive")
+    return node
+
+
 def understood(call: exp.Expr) -> exp.Expr:
     """A call as sqlglot knows it, so that it can translate a function outside the subset."""
-    operands = call.expressions
-    stand_ins = [
-        exp.column(f"_{i}") if isinstance(operand, exp.Var) else operand.copy()
-        for i, operand in enumerate(operands)
-    ]
-    known = parse_one(exp.Anonymous(this=call.name, expressions=stand_ins).sql("hive"), "hive")
-    compiled = {exp.column(f"_{i}"): operand for i, operand in enumerate(operands)}
+    compiled: dict[exp.Expr, exp.Expr] = {}
+
+    def stand_in(node: exp.Expr) -> exp.Expr:
+        if not (isinstance(node, exp.Var) and node.type):
+            return node
+        column = exp.column(f"_{len(compiled)}")
+        compiled[column] = node
+        return column
+
+    known = parse_one(call.transform(stand_in).sql("hive"), "hive")
     return known.transform(lambda node: compiled[node].copy() if node in compiled else node)

@@ -7,7 +7,7 @@ from sqlglot import exp
 from retally.errors import PipelineError, unknown
 from retally.pipeline.sql.casts import common_type
 from retally.pipeline.sql.compiled import Columns, Query
-from retally.pipeline.sql.parsing import generated, reading
+from retally.pipeline.sql.parsing import generated, reading, verbatim
 from retally.pipeline.sql.read_only import require_read_only
 from retally.pipeline.sql.scopes import OPAQUE, Heading, Scope, ScopeCompiler
 from retally.pipeline.sql.terms import UNKNOWN, VOID, OutsideSubset, Term
@@ -148,6 +148,10 @@ class QueryTranslator:
             keys.append(compiler.group_key(key))
         group.set("expressions", [])
         group = group.replace(compiler.with_operands_rewritten(group))
+        for kind in (exp.Rollup, exp.Cube):
+            if group.args.get(kind.key):  # WITH ROLLUP, which DuckDB lacks
+                group.set(kind.key, None)
+                keys = [kind(expressions=keys)]
         group.set("expressions", keys)
 
     def _project(self, node: exp.Select, compiler: ScopeCompiler) -> tuple[Heading, Outputs]:
@@ -155,27 +159,21 @@ class QueryTranslator:
         outputs: Outputs = []
         items: list[exp.Expr] = []
         for position, item in enumerate(node.selects):
-            if isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star):
-                columns = compiler.scope.star(item.text("table"))
+            if isinstance(item, exp.Star | exp.Column) and item.is_star:
+                columns = compiler.scope.star(table := item.text("table"))
                 heading += columns
                 outputs += [(name, None) for name, _ in columns]
-                is_reordered = (
-                    compiler.scope.shared and "*" not in dict(columns) and not item.text("table")
-                )
-                items += (
-                    [exp.column(n, quoted=True) for n, _ in columns] if is_reordered else [item]
-                )
+                # The engines put the columns of USING in different places.
+                spell_out = compiler.scope.shared and not table and "*" not in dict(columns)
+                items += [exp.column(n, quoted=True) for n, _ in columns] if spell_out else [item]
                 continue
-            value = (
-                item.unalias().unnest()
-                if not isinstance(item.unalias(), exp.Subquery)
-                else item.unalias()
-            )
+            value = item.this if isinstance(item, exp.Alias) else item
             name = item.alias or (value.name if isinstance(value, exp.Column) else f"_c{position}")
             term = compiler.compile(value)
+            term = term.cast("string") if term.type == VOID and not node.parent else term
             heading.append((name, term.type))
             outputs.append((name, term))
-            items.append(exp.Var(this=f"{term} AS {quote(name, self._dialect)}"))
+            items.append(verbatim(f"{term} AS {quote(name, self._dialect)}"))
         node.set("expressions", items)
         return heading, outputs
 

@@ -12,7 +12,7 @@ from retally.pipeline.sql.arithmetic import divide
 from retally.pipeline.sql.casts import convert
 from retally.pipeline.sql.compiler import Compiler
 from retally.pipeline.sql.functions import FUNCTIONS
-from retally.pipeline.sql.parsing import function_name, generated, type_name, understood
+from retally.pipeline.sql.parsing import function_name, generated, type_name, understood, verbatim
 from retally.pipeline.sql.terms import UNKNOWN, OutsideSubset, Term
 from retally.pipeline.types import Dialect, is_numeric, quote
 
@@ -125,7 +125,8 @@ class ScopeCompiler(Compiler):
             self._translate(node)
             return node.copy()
         if isinstance(node, exp.Condition | exp.Window) and not _is_clause(node):
-            return exp.Var(this=self.compile(node).sql)
+            term = self.compile(node)
+            return verbatim(term.sql, term.type)
         return self.with_operands_rewritten(node)
 
     def group_key(self, node: exp.Expr) -> exp.Expr:
@@ -137,7 +138,7 @@ class ScopeCompiler(Compiler):
         """The engines differ in where NULL goes, so it is always said."""
         direction = "DESC" if node.args.get("desc") else "ASC"
         nulls = "FIRST" if node.args.get("nulls_first") else "LAST"
-        return exp.Var(this=f"{key} {direction} NULLS {nulls}")
+        return verbatim(f"{key} {direction} NULLS {nulls}")
 
     def _query_only(self, node: exp.Expr) -> Term | None:
         now = "current_timestamp"
@@ -161,7 +162,7 @@ class ScopeCompiler(Compiler):
     def _window(self, node: exp.Window) -> Term:
         call, name = node.this, function_name(node.this)
         frame = node.copy()
-        frame.set("this", exp.Var(this=""))
+        frame.set("this", verbatim(""))
         over = " " + generated(self.with_operands_rewritten(frame), self.dialect).strip()
         if name in _RANKS:
             sql = f"CAST({self._as_called(call)}{over} AS int)"

@@ -1,7 +1,16 @@
-"""String functions. Positions count characters, from 1."""
+"""String functions. Positions count characters, from 1.
+
+Hive's own substr, instr and lpad count an emoji as two, so they are built from ones that do not.
+"""
+
+import re
 
 from retally.pipeline.sql.casts import convert, expect
-from retally.pipeline.sql.terms import OutsideSubset, Term, fixed
+from retally.pipeline.sql.terms import OutsideSubset, Term, constant, fixed
+
+_LONGEST = 2**30
+_WIDEST_PAD = 10_000
+_WILDCARDS = {"%": ".*", "_": "."}
 
 
 def concat(first: Term, *rest: Term) -> Term:
@@ -25,7 +34,10 @@ def upper(text: Term) -> Term:
 
 
 def lower(text: Term) -> Term:
-    return text.then("string", f"lower({expect(text, 'string')})")
+    # Java's rules for these two depend on the letters round them.
+    text = expect(text, "string")
+    plain = f"replace(replace({text}, '\u03a3', '\u03c3'), '\u0130', 'i')"
+    return text.then("string", f"lower({text})", hive=f"lower({plain})")
 
 
 def trim(name: str, text: Term) -> Term:
@@ -36,26 +48,42 @@ def trim(name: str, text: Term) -> Term:
 
 def replace(text: Term, old: Term, new: Term) -> Term:
     text, old, new = (expect(term, "string") for term in (text, old, new))
-    return text.then("string", f"replace({text}, {old}, {new})")
+    # Hive would find the empty string between every two characters.
+    found = new if old.constant else f"CASE WHEN {old} = '' THEN '' ELSE {new} END"
+    return text.then("string", f"replace({text}, {old}, {found})")
 
 
 def substr(text: Term, start: Term, count: Term | None = None) -> Term:
+    """0 is the first character too, and a start before the first gives nothing."""
     text, start = expect(text, "string"), _position(start)
-    rest = "" if count is None else f", {_position(count)}"
-    if text.on_hive:
-        return text.then("string", f"substr({text}, {start}{rest})")
-    # To Hive, 0 is the first character too, and there is nothing before the first.
-    tail = f"substr({text}, {start})"
-    if not (isinstance(start.constant, int) and start.constant > 0):
-        tail = f"CASE WHEN {start} < -length({text}) THEN '' ELSE {tail} END"
+    if isinstance(start.constant, int) and start.constant >= 0:
+        skip = str(max(start.constant - 1, 0))
+    else:
+        size = length(text)
+        skip = (
+            f"CASE WHEN {start} > 0 THEN {start} - 1 WHEN {start} = 0 THEN 0"
+            f" WHEN {start} < -{size} THEN {size} ELSE {size} + {start} END"
+        )
+    take = str(_LONGEST)
     if count is not None:
-        tail = f"substr({tail}, 1{rest})"
-    return text.then("string", tail)
+        count = _position(count)
+        take = f"CASE WHEN {count} < 0 THEN 0 ELSE {count} END"
+    pattern = f"concat('(?s)^.{{', {skip}, '}}(.{{0,', {take}, '}})')"
+    return text.then(
+        "string",
+        f"substr({text}, {skip} + 1, {take})",
+        hive=f"regexp_extract({text}, {pattern}, 1)",
+    )
 
 
 def instr(text: Term, wanted: Term) -> Term:
     text, wanted = expect(text, "string"), expect(wanted, "string")
-    return text.then("int", f"CAST(instr({text}, {wanted}) AS int)")
+    found = f"instr({text}, {wanted})"
+    counted = (
+        f"CASE WHEN {text} IS NOT NULL AND {wanted} = '' THEN 1 WHEN {found} > 0"
+        f" THEN length(substring_index({text}, {wanted}, 1)) + 1 ELSE {found} END"
+    )
+    return text.then("int", f"CAST({found} AS int)", hive=counted)
 
 
 def locate(wanted: Term, text: Term) -> Term:
@@ -63,19 +91,26 @@ def locate(wanted: Term, text: Term) -> Term:
 
 
 def pad(name: str, text: Term, width: Term, filler: Term) -> Term:
-    if fixed(width, int, "the width") < 0 or not fixed(filler, str, "the filler"):
-        raise OutsideSubset("the width cannot be negative, nor the filler empty")
-    return text.then("string", f"{name}({convert(text, 'string')}, {width}, {filler})")
+    size = fixed(width, int, "the width")
+    if not (0 <= size <= _WIDEST_PAD and fixed(filler, str, "the filler")):
+        raise OutsideSubset(f"the width must be from 0 to {_WIDEST_PAD}, and the filler not empty")
+    text, first = convert(text, "string"), constant(1, text.dialect)
+    missing = text.then("int", f"({width} - {length(text)})")
+    padding = substr(text.then("string", f"repeat({filler}, {width})"), first, missing)
+    kept = substr(text, first, width)
+    return concat(padding, kept) if name == "lpad" else concat(kept, padding)
 
 
 def like(text: Term, pattern: Term) -> Term:
-    """In Hive, a backslash is itself unless `%` or `_` follows it."""
+    """A backslash is itself unless `%` or `_` follows it."""
     text, written = expect(text, "string"), fixed(pattern, str, "LIKE's pattern")
-    escaped = written.replace("\\", "\\\\").replace("\\\\%", "\\%").replace("\\\\_", "\\_")
-    escape = " ESCAPE '\\'" if "\\" in written else ""
-    return text.then(
-        "boolean", f"({text} LIKE {text.text(escaped)}{escape})", hive=f"({text} LIKE {pattern})"
-    )
+    if not set(written.strip("%")) & set("%_\\"):
+        return text.then("boolean", f"({text} LIKE {pattern})")
+    # In other patterns, Hive's wildcards sometimes miss a line end.
+    pieces = re.findall(r"(?s)\\[%_]|.", written)
+    body = "".join(_WILDCARDS.get(piece) or re.escape(piece[-1]) for piece in pieces)
+    regex = text.text(rf"(?s)^{body}\z")
+    return text.then("boolean", f"regexp_matches({text}, {regex})", hive=f"({text} RLIKE {regex})")
 
 
 def _position(term: Term) -> Term:

@@ -1,6 +1,6 @@
 """A piece of typed SQL, which every operator and function takes and gives."""
 
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import TypeVar
 
 from msgspec import Struct
@@ -18,7 +18,7 @@ LIMITS = dict(zip(INTEGERS, (2**7, 2**15, 2**31, 2**63), strict=True))
 
 _T = TypeVar("_T", int, str)
 _MAX_LENGTH = 1_000_000
-_OVERFLOW = "overflow: a value does not fit "
+_OVERFLOW = "retally: overflow, a value does not fit "
 
 
 class OutsideSubset(PipelineError):
@@ -48,12 +48,16 @@ class Term(Struct, frozen=True):
         if not self.on_hive:
             return f"CASE WHEN {fault} THEN error('{message}') ELSE {self.unchecked} END"
         # Hive has no way to raise an error with a message, but quotes a pattern that it rejects.
-        pattern = rf"IF({fault}, '\\p{{{message}}}', '')"
+        pattern = f"IF({fault}, '({message}', '')"
         return f"IF(regexp_replace('', {pattern}, '') = '', {self.unchecked}, NULL)"
 
     @property
     def on_hive(self) -> bool:
         return self.dialect == "hive"
+
+    @property
+    def reads_a_column(self) -> bool:
+        return self.constant is None and types.quote("", self.dialect)[0] in self.unchecked
 
     @property
     def magnitude(self) -> int:
@@ -88,7 +92,13 @@ def constant(value: types.Value, dialect: Dialect) -> Term:
         case int() if -LIMITS["bigint"] <= value < LIMITS["bigint"]:
             limit = abs(value)
             type_ = "int" if limit < LIMITS["int"] else "bigint"
-            sql = sql if type_ == "int" and value >= 0 else f"CAST('{value}' AS {type_})"
+            sql = (
+                f"CAST('{value}' AS bigint)"
+                if type_ == "bigint"
+                else f"({sql})"
+                if value < 0
+                else sql
+            )
         case int() | Decimal():
             whole, _, places = f"{Decimal(value).copy_abs():f}".lstrip("0").partition(".")
             type_ = decimal_type(len(whole), len(places))
@@ -98,6 +108,15 @@ def constant(value: types.Value, dialect: Dialect) -> Term:
         case _:
             type_ = {"float": "double", "date": "date"}.get(type(value).__name__, "timestamp")
     return Term(sql, type_, dialect, constant=value, limit=limit)
+
+
+def number(text: str, dialect: Dialect) -> Term:
+    """A written number: a double if it has an exponent, a decimal if it has a point."""
+    try:
+        value = float(text) if "e" in text.lower() else Decimal(text) if "." in text else int(text)
+    except (ValueError, InvalidOperation):
+        raise PipelineError(f"{text[:60]} is not a number") from None
+    return constant(value, dialect)
 
 
 def decimal_type(whole: int, scale: int) -> str:

@@ -20,23 +20,27 @@ _FORMAT_CODES = {
     **{"HH": "%H", "H": "%-H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%g"},
 }
 _TRUNCATIONS = {
-    **dict.fromkeys(("MM", "MON", "MONTH"), "month"),
-    **dict.fromkeys(("Q", "QUARTER"), "quarter"),
-    **dict.fromkeys(("YY", "YYYY", "YEAR"), "year"),
+    **dict.fromkeys(("MM", "MON", "MONTH"), 1),
+    **dict.fromkeys(("Q", "QUARTER"), 3),
+    **dict.fromkeys(("YY", "YYYY", "YEAR"), 12),
 }
 _FIRST, _LAST = to_seconds(datetime.min), to_seconds(datetime.max)
 
 
 def timemachine(ts: Term, minutes: Term, offset: Term) -> Term:
     minutes, offset = expect(minutes, "integer"), expect(offset, "integer")
-    if isinstance(minutes.constant, int) and minutes.constant < 1:
-        raise PipelineError(f"minutes must be at least 1, not {minutes.constant}")
-    if minutes.constant is None:
-        minutes = minutes.then(minutes.type, f"CASE WHEN {minutes} > 0 THEN {minutes} END")
-    clock, instant = Clock(ts.dialect), unix_timestamp(ts)
-    width = combine("*", minutes, constant(60, ts.dialect))
-    past = clock.modulo(f"{instant} - {ORIGIN}", width.sql)
-    start = f"{instant} - {past} + {combine('*', offset, width)}"
+    if isinstance(minutes.constant, int):
+        if minutes.constant < 1:
+            raise PipelineError(f"minutes must be at least 1, not {minutes.constant}")
+        step = constant(minutes.constant * 60, ts.dialect)
+    else:
+        positive = minutes.then(minutes.type, f"CASE WHEN {minutes} > 0 THEN {minutes} END")
+        step = combine("*", positive, constant(60, ts.dialect))
+    width = step.constant if isinstance(step.constant, int) else step.sql
+    clock = Clock(ts.dialect)
+    start = clock.floor(unix_timestamp(ts).sql, width, ORIGIN)
+    if offset.constant != 0:
+        start += f" + {combine('*', offset, step)}"
     return ts.then("timestamp", clock.timestamp(start))
 
 
@@ -72,8 +76,8 @@ def trunc(ts: Term, unit: Term) -> Term:
     code, day = fixed(unit, str, "the unit").upper(), to_date(ts)
     if code not in _TRUNCATIONS:
         raise OutsideSubset(f"the unit must be one of {', '.join(_TRUNCATIONS)}")
-    start = f"date_trunc('{_TRUNCATIONS[code]}', {day})"
-    return ts.then("string", start, hive=f"trunc({day}, '{code}')").cast("date")
+    start = Clock(ts.dialect).floor_to_months(day.sql, _TRUNCATIONS[code])
+    return ts.then("timestamp", start).cast("date")
 
 
 def shift(ts: Term, count: int, unit: str) -> Term:
@@ -110,7 +114,7 @@ def date_format(ts: Term, pattern: Term) -> Term:
 
 
 def from_utc_timestamp(ts: Term, zone: Term) -> Term:
-    return ts.then("timestamp", _clock(zone).wall(expect(ts, "time").sql))
+    return ts.then("timestamp", _clock(zone).local(expect(ts, "time").sql))
 
 
 def to_utc_timestamp(ts: Term, zone: Term) -> Term:
