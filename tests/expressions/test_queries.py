@@ -76,10 +76,16 @@ QUERIES = {
         *((1,), (2,))
     ],
     "SELECT a.n FROM calls a JOIN calls b ON a.geo = b.geo AND a.ts < b.ts": [(100,)],
-    "SELECT geo, count(*) FROM calls GROUP BY GROUPING SETS ((geo), ()) ORDER BY 2": [
+    "SELECT geo, count(*) FROM calls GROUP BY geo GROUPING SETS ((geo), ()) ORDER BY 2": [
         *((2, 1), (1, 2), (None, 3))
     ],
+    "SELECT sum(sum(n)) OVER () FROM calls GROUP BY geo": [(227,), (227,)],
+    "SELECT geo FROM (SELECT 3 AS geo) x FULL JOIN places USING (geo) ORDER BY geo": [
+        *((1,), (2,), (3,))
+    ],
+    "SELECT p.*, 1 FROM places p ORDER BY 2 LIMIT 1": [("907", 1, D("0.25"), 1)],
     # Outside the subset.
+    "SELECT (SELECT max(geo * 3) FROM places) & n FROM calls WHERE n = 100": [(4,)],
     "SELECT size(collect_set(geo)), max(get_json_object('{\"a\": \"x\"}', '$.a')) FROM calls": [
         (2, "x")
     ],
@@ -87,7 +93,7 @@ QUERIES = {
     "SELECT regexp_extract(text, '(.),', 1), text RLIKE '^a', n & 4 FROM calls WHERE n = 100": [
         ("a", True, 4)
     ],
-    "SELECT CASE WHEN size(split(text, ',')) > 1 THEN split(text, ',')[1] END FROM calls ORDER BY 1": [
+    "SELECT if(size(split(text, ',')) > 1, split(text, ',')[1], NULL) FROM calls ORDER BY 1": [
         *(("b",), (None,), (None,))
     ],
     "SELECT stddev_pop(n), sum(DISTINCT geo) / 0 FROM calls": [(13.5, None)],

@@ -1,7 +1,7 @@
 """Walks a parsed expression of the subset, checking types and writing one engine's SQL."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 from msgspec import Struct
@@ -25,7 +25,7 @@ COMPARISONS: dict[type[exp.Expr], str] = {
     **{exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="},
 }
 _SIGNS: dict[type[exp.Expr], str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
-_BINARY = {
+_BINARY: dict[type[exp.Expr], Callable[[Term, Term], Term]] = {
     exp.Div: arithmetic.divide,
     exp.IntDiv: arithmetic.divide_whole,
     exp.Mod: arithmetic.remainder,

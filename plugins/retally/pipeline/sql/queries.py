@@ -8,8 +8,9 @@ from retally.errors import PipelineError, unknown
 from retally.pipeline.sql.casts import common_type
 from retally.pipeline.sql.compiled import Columns, Query
 from retally.pipeline.sql.parsing import generated, reading, verbatim
+from retally.pipeline.sql.query_expressions import ScopeCompiler
 from retally.pipeline.sql.read_only import require_read_only
-from retally.pipeline.sql.scopes import OPAQUE, Heading, Scope, ScopeCompiler
+from retally.pipeline.sql.scopes import OPAQUE, Heading, Scope
 from retally.pipeline.sql.terms import UNKNOWN, VOID, OutsideSubset, Term
 from retally.pipeline.types import Dialect, quote
 
@@ -76,6 +77,8 @@ class QueryTranslator:
         for clause in (node.args.get("where"), *node.args.get("windows", ())):
             if clause:
                 clause.replace(compiler.with_operands_rewritten(clause))
+        items = [found for item in node.selects for found in compiler.scope.expand(item)]
+        node.set("expressions", items)
         self._group(node, compiler)
         heading, outputs = self._project(node, compiler)
         compiler.aliases = {name: term for name, term in outputs if term}
@@ -90,9 +93,11 @@ class QueryTranslator:
         for join in node.args.get("joins") or ():
             before = dict(compiler.scope.sources)
             self._source(join.this, compiler, named)
+            if join.args.get("using") and "*" not in dict(compiler.scope.heading()):
+                join.set("on", compiler.scope.join_condition(join))
+                join.set("using", None)
             if on := join.args.get("on"):
                 join.set("on", compiler.rewritten(on))
-            compiler.scope.shared += [name.name for name in join.args.get("using") or ()]
             if join.is_semi_or_anti_join:
                 compiler.scope.sources = before
 
@@ -152,7 +157,9 @@ class QueryTranslator:
             if group.args.get(kind.key):  # WITH ROLLUP, which DuckDB lacks
                 group.set(kind.key, None)
                 keys = [kind(expressions=keys)]
-        group.set("expressions", keys)
+        # Hive lists the keys before GROUPING SETS; DuckDB would add them to every set.
+        has_sets = self._dialect == "duckdb" and group.args.get("grouping_sets")
+        group.set("expressions", [] if has_sets else keys)
 
     def _project(self, node: exp.Select, compiler: ScopeCompiler) -> tuple[Heading, Outputs]:
         heading: Heading = []
@@ -160,12 +167,10 @@ class QueryTranslator:
         items: list[exp.Expr] = []
         for position, item in enumerate(node.selects):
             if isinstance(item, exp.Star | exp.Column) and item.is_star:
-                columns = compiler.scope.star(table := item.text("table"))
+                columns = compiler.scope.heading(item.text("table")) or OPAQUE
                 heading += columns
                 outputs += [(name, None) for name, _ in columns]
-                # The engines put the columns of USING in different places.
-                spell_out = compiler.scope.shared and not table and "*" not in dict(columns)
-                items += [exp.column(n, quoted=True) for n, _ in columns] if spell_out else [item]
+                items.append(item)
                 continue
             value = item.this if isinstance(item, exp.Alias) else item
             name = item.alias or (value.name if isinstance(value, exp.Column) else f"_c{position}")
