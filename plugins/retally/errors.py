@@ -1,12 +1,19 @@
 """The errors that users see. Each kind decides an exit status, and whether Airflow retries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Self
 
 
 class RetallyError(Exception):
     """A failure whose message is written for the user. No retry can mend it."""
 
     exit_status = 1
+
+    def within(self, place: str) -> Self:
+        """This error, with a file, table or key named at the front of its message."""
+        self.args = (f"{place}: {self}",)
+        return self
 
 
 class PipelineError(RetallyError):
@@ -25,6 +32,16 @@ class ServiceError(RetallyError):
 
 class TransientError(ServiceError):
     """A service was unreachable or busy, so a retry may succeed."""
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Names `place` in any error raised inside."""
+    try:
+        yield
+    except RetallyError as error:
+        error.within(place)
+        raise
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> PipelineError:

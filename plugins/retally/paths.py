@@ -18,3 +18,13 @@ def home() -> Path:
     import platformdirs
 
     return platformdirs.user_data_path("retally")
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Replaces a file whole, readable by its owner alone."""
+    import tempfile
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+        draft.write(content)
+    Path(draft.name).replace(path)

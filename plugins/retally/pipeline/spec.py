@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from retally.pipeline.types import Dialect
+
 Names = tuple[str, ...]
 Positive = Annotated[int, Meta(ge=1)]
 
@@ -132,3 +134,7 @@ class PipelineFile(Model, frozen=True, kw_only=True):
     database: str | None = None
     hive_conf: dict[str, str] = {}
     dag: dict[str, Any] = {}
+
+    @property
+    def dialect(self) -> Dialect:
+        return "hive" if self.warehouse else "duckdb"

@@ -44,6 +44,16 @@ def is_numeric(type_: str) -> bool:
     return type_ in FLOATS or exact_digits(type_) is not None
 
 
+def widens(old: str, new: str) -> bool:
+    """Whether `new` holds every value of `old`."""
+    if old in INTEGERS and new in INTEGERS:
+        return INTEGERS.index(old) <= INTEGERS.index(new)
+    before, after = exact_digits(old), exact_digits(new)
+    if before and after and new not in INTEGERS:
+        return after[1] >= before[1] and after[0] - after[1] >= before[0] - before[1]
+    return old == new or (new == "double" and old in ("tinyint", "smallint", "int", "float"))
+
+
 def quote(name: str, dialect: Dialect) -> str:
     mark = "`" if dialect == "hive" else '"'
     return mark + name.replace(mark, mark * 2) + mark

@@ -1,0 +1,24 @@
+{# The operations in `log`, with each `placeholder` in a column of `texts` replaced by the last real
+   value of its key. A real value is marked `v`, and a real NULL `n`, so that neither is skipped. #}
+{% import "engine.sql" as engine %}
+SELECT
+{% for column in store.columns %}
+  {% if column in texts %}
+  {% set real = ("_real_" ~ column) | name %}
+  CASE WHEN {{ column | name }} = {{ placeholder | literal }}
+    THEN CASE WHEN {{ real }} <> 'n' THEN substr({{ real }}, 2) END
+    ELSE {{ column | name }}
+  END AS
+  {% endif %}
+  {{ column | name }}{{ "," if not loop.last }}
+{% endfor %}
+FROM (
+  SELECT operations.*
+  {% for column in texts %}
+    {% set marked %}CASE WHEN {{ "_op" | name }} <> 'delete' AND coalesce({{ column | name }} <> {{ placeholder | literal }}, TRUE) THEN coalesce('v' || {{ column | name }}, 'n') END{% endset %}
+    , {{ engine.last_present(marked) }} OVER (
+      PARTITION BY {{ key | names }} ORDER BY {{ ["_seq", "_subseq"] | names }} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
+    ) AS {{ ("_real_" ~ column) | name }}
+  {% endfor %}
+  FROM ({{ log }}) operations
+) marked

@@ -1,0 +1,2 @@
+{# The number of `rows`. #}
+SELECT count(*) FROM ({{ rows }}) counted

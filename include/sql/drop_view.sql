@@ -1,0 +1,2 @@
+{# Drops `view`. #}
+DROP VIEW IF EXISTS {{ db }}{{ view | name }}

@@ -1,0 +1,2 @@
+{# Makes the pipeline's `database`. #}
+CREATE DATABASE IF NOT EXISTS {{ database | name }}

@@ -1,0 +1,2 @@
+{# Drops `store`, with its ledger. #}
+DROP TABLE IF EXISTS {{ db }}{{ store.table | name }}

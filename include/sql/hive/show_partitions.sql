@@ -1,0 +1,2 @@
+{# The partitions of `store`. #}
+SHOW PARTITIONS {{ db }}{{ store.table | name }}

@@ -1,0 +1,2 @@
+{# The properties of `table`, among which is its stamp. #}
+SHOW TBLPROPERTIES {{ db }}{{ table | name }}

@@ -1,0 +1,2 @@
+{# The `key` of each incoming row. #}
+SELECT {{ key | names }} FROM incoming

@@ -1,0 +1,2 @@
+{# The full name of one of the pipeline's tables. #}
+{{ db }}{{ table | name }}

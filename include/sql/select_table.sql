@@ -1,0 +1,2 @@
+{# All of `table`. #}
+SELECT * FROM {{ db }}{{ table | name }}

@@ -1,0 +1,5 @@
+import sys
+
+from retally.cli import main
+
+sys.exit(main())

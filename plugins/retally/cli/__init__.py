@@ -1,0 +1,78 @@
+"""The `retally` command. Each verb imports what it needs, as start-up is much of a short run."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from retally.errors import RetallyError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(_parser().parse_args(arguments))
+    module, _, function = options.pop("command").partition(":")
+    if options.pop("verbose", False):
+        import logging
+
+        logging.basicConfig(format="%(asctime)s %(message)s")
+        logging.getLogger("retally").setLevel(logging.INFO)
+    # Unwinding lets a query be cancelled and temporary files be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        getattr(import_module(f"retally.cli.{module}"), function)(**options)
+        sys.stdout.flush()
+    except RetallyError as error:
+        print(f"retally: {error}", file=sys.stderr)
+        return error.exit_status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        print(f"retally: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="retally", description="Rollups and change-log replay that late data cannot spoil."
+    )
+    verbs = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def verb(
+        name: str, module: str, text: str, *, pipeline: bool = True
+    ) -> argparse.ArgumentParser:
+        added = verbs.add_parser(name, help=text, description=text.capitalize() + ".")
+        added.set_defaults(command=f"{module}:{name}")
+        if pipeline:
+            added.add_argument("path", metavar="PIPELINE", help="the pipeline's YAML file")
+            added.add_argument("-v", "--verbose", action="store_true", help="log each statement")
+        return added
+
+    def with_json(added: argparse.ArgumentParser) -> None:
+        added.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
+    check = verb("check", "check", "validate pipeline files, without connecting", pipeline=False)
+    check.add_argument("paths", metavar="PIPELINE", nargs="+")
+    check.add_argument("--sql", action="store_true", help="print the statements")
+
+    with_json(verb("run", "run", "take in what is new, and refresh every table"))
+
+    sql = verb("sql", "ask", "run a read-only Hive SQL query")
+    sql.add_argument("query", metavar="QUERY")
+    sql.add_argument("--format", dest="form", choices=("table", "csv", "json"), default="table")
+
+    with_json(verb("status", "ask", "show freshness, lateness, held files and what is pending"))
+
+    verb("verify", "ask", "compare every table with a recompute")
+
+    rebuild = verb("rebuild", "run", "recompute a table, and all downstream of it")
+    rebuild.add_argument("table", metavar="TABLE", nargs="?", help="by default, every table")
+    rebuild.add_argument("--from", dest="start", metavar="TIME", help="the start of the range")
+    rebuild.add_argument("--to", dest="end", metavar="TIME", help="its end, which is left out")
+    with_json(rebuild)
+    return parser

@@ -1,0 +1,174 @@
+"""The Hive warehouse: transactional ORC tables, fed through Parquet files in `staging`."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from retally.clients.connections import Connection
+from retally.clients.hive import HiveClient, Result, TableMissing
+from retally.clients.stores import Folder
+from retally.errors import PipelineError, ServiceError
+from retally.pipeline.plan import Columns, Pipeline, Store
+from retally.pipeline.types import quote
+from retally.warehouse.base import FOREIGN, STORE_STAMP, Commit, Row, Warehouse
+from retally.warehouse.ledger import Head
+from retally.warehouse.local import local_engine
+from retally.warehouse.templates import render
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+SETTINGS = {
+    "hive.exec.dynamic.partition.mode": "nonstrict",
+    "hive.exec.max.dynamic.partitions": "100000",
+    "hive.exec.max.dynamic.partitions.pernode": "100000",
+    # A delta has each key once, and the check would add a stage to every MERGE.
+    "hive.merge.cardinality.check": "false",
+    # The default backs off to a minute between tries, and gives up after more than an hour.
+    "hive.lock.sleep.between.retries": "1s",
+    "hive.lock.numretries": "1800",
+}
+_PAGE_ROWS = 10_000
+_COMPACTED_PARTITIONS = 8
+
+
+class Hive(Warehouse):
+    dialect = "hive"
+
+    def __init__(self, pipeline: Pipeline, connection: Connection) -> None:
+        super().__init__(prefix=f"{quote(pipeline.database, 'hive')}.")
+        self._pipeline = pipeline
+        self._client = HiveClient(connection, SETTINGS | pipeline.settings.hive_conf)
+        self._stack = ExitStack()
+        self._attempt = ""
+        self._uploaded = self._merging = False
+
+    def __enter__(self) -> "Hive":
+        self._stack.enter_context(self._client)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    @property
+    def local(self) -> "DuckDBPyConnection":
+        return self._local[0]
+
+    def execute(self, sql: str) -> None:
+        self._client.execute(sql)
+
+    def query(self, sql: str) -> Result:
+        return self._client.query(sql)
+
+    def stamp(self, name: str) -> str | None:
+        try:
+            properties = {row[0]: row[1] for row in self.fetch("show_properties", table=name)}
+        except TableMissing:
+            return None
+        return str(properties.get("retally", FOREIGN))
+
+    def describe(self, table: str) -> Columns:
+        described = list(self.query(f"DESCRIBE {table}").rows)
+        types = {name.strip(): type_.strip() for name, type_, _ in described if type_}
+        return {name: "string" if "char(" in type_ else type_ for name, type_ in types.items()}
+
+    def create_store(self, store: Store, seed: Head) -> None:
+        self._create("create_database", database=self._pipeline.database)
+        self._create("create_store", store=store, stamp=STORE_STAMP)
+        if self.ledger(store, fresh=True) is None:
+            self.run("seed_ledger", store=store, seed=seed.encode())
+
+    def create_view(self, name: str, sql: str, stamp: str) -> None:
+        self._create("create_database", database=self._pipeline.database)
+        self._create("create_view", view=name, select=sql, stamp=stamp)
+
+    @contextmanager
+    def attempt(self, store: Store, batch: int, attempt: str) -> Iterator[None]:
+        self._attempt = f"{self._folder(store)}/{batch}-{attempt}"
+        self._uploaded = self._merging = False
+        try:
+            with self.scratch():
+                yield
+        finally:
+            # A MERGE of unknown outcome may still be reading its files, and may still win.
+            if self._uploaded and not self._merging:
+                self._staging.remove(self._attempt)
+
+    def upload(self, local_sql: str, columns: Columns) -> str:
+        table = self._work_table()
+        file = self._local[1] / "upload.parquet"
+        self.local.execute(render("export_parquet", "duckdb", rows=local_sql, file=str(file)))
+        self._uploaded = True
+        self._staging.put(file, f"{self._attempt}/{table}/rows.parquet")
+        location = self._staging.hive_url(f"{self._attempt}/{table}")
+        self.run("create_staging", table=table, columns=columns, location=location)
+        return self.sql("select_table", table=table)
+
+    def download(self, sql: str, columns: Columns) -> str:
+        result = self.query(sql)
+        file = self._local[1] / "download.jsonl"
+        with file.open("wb") as spool:
+            while page := list(islice(result.rows, _PAGE_ROWS)):
+                records = [dict(zip(result.columns, row, strict=True)) for row in page]
+                spool.write(msgspec.json.Encoder().encode_lines(records))
+        self.local.execute(render("import_json", "duckdb", file=str(file), columns=columns))
+        return render("select_table", "duckdb", db="", table="downloaded")
+
+    def tidy(self, store: Store, head: Head, *, oldest_batch: int) -> None:
+        """Also asks for compaction, which a cluster's own initiator may not do."""
+        super().tidy(store, head, oldest_batch=oldest_batch)
+        listed = self.fetch("show_partitions", store=store)
+        partitions = [name.partition("=")[2] for (name,) in listed]
+        # The newest days, which take most writes, sort just before the ledger's partitions.
+        for partition in sorted(partitions)[-_COMPACTED_PARTITIONS:]:
+            with suppress(ServiceError):  # One may be queued already.
+                self.run("compact_partition", store=store, partition=partition)
+
+    def _apply(self, commit: Commit) -> None:
+        rejects = commit.rejects and self.upload(commit.rejects, {"_note": "string"})
+        self._merging = True
+        self.run("apply_commit", commit=commit, rejects=rejects)
+        if self._uploaded:
+            self._clear_staging(commit.store, commit.head.batch)
+
+    def _clear_staging(self, store: Store, batch: int) -> None:
+        """Removes the files of every attempt whose batch number is taken, and so cannot win."""
+        for name, _ in self._staging.children(self._folder(store)):
+            number = name.partition("-")[0]
+            if number.isdecimal() and int(number) <= batch:
+                self._staging.remove(f"{self._folder(store)}/{name}")
+
+    def _read_notes(self, store: Store) -> list[Row]:
+        try:
+            return self.fetch("select_notes", store=store)
+        except TableMissing:
+            return []
+        except ServiceError:
+            if self.stamp(store.table) == FOREIGN:
+                return []
+            raise
+
+    def _create(self, template: str, /, **parameters: object) -> None:
+        """Of two runs that make the same thing at once, one fails; it then finds it made."""
+        try:
+            self.run(template, **parameters)
+        except ServiceError:
+            self.run(template, **parameters)
+
+    def _folder(self, store: Store) -> str:
+        return f"{self._pipeline.database}/{store.name}"
+
+    @cached_property
+    def _staging(self) -> Folder:
+        if not (staging := self._pipeline.settings.staging):
+            raise PipelineError("Hive needs `staging`: a folder that the worker and Hive can reach")
+        return Folder(self._pipeline.locate(staging))
+
+    @cached_property
+    def _local(self) -> tuple["DuckDBPyConnection", Path]:
+        return self._stack.enter_context(local_engine())
