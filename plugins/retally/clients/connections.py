@@ -27,7 +27,7 @@ class Connection(msgspec.Struct, frozen=True):
     def __repr__(self) -> str:
         return f"Connection({', '.join(f'{k}={v!r}' for k, v in self.__rich_repr__())})"
 
-    def __rich_repr__(self) -> list[tuple[str, object]]:  # type: ignore[override]
+    def __rich_repr__(self) -> list[tuple[str, object]]:
         shown = ("id", "type", "host", "port", "login", "schema")
         return [(name, getattr(self, name)) for name in shown]
 

@@ -37,6 +37,9 @@ SESSION_SETTINGS = {
     # Otherwise dates before 1583 move by some days.
     "hive.parquet.date.proleptic.gregorian.default": "true",
     "orc.proleptic.gregorian": "true",
+    # A direct insert keeps its manifests inside the table, where Hive 4.0 takes them for broken
+    # ORC files: reads fail during a write, and after a cancelled one.
+    "hive.acid.direct.insert.enabled": "false",
     # Result columns are `name`, not `table.name`.
     "hive.resultset.use.unique.column.names": "false",
 }
@@ -98,8 +101,8 @@ class HiveClient:
         columns = [column.columnName for column in described]
         types = [column_type(column) for column in described]
         pages = self._pages(statement, columns, types)
-        # An open result holds its locks. So a small one is read to its end at once, and one that
-        # is dropped half read is closed before the next statement.
+        # An open result holds memory and files in Hive. So a small one is read at once, and one
+        # that is dropped half read is closed before the next statement.
         first = list(islice(pages, 2))
         if len(first) == 2:
             weakref.finalize(pages, statement.session.unread.append, statement)

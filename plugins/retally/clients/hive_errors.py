@@ -51,13 +51,15 @@ _PREAMBLE = re.compile(
     r"|Execution Error, return code -?\d+ from [\w.$]+?\.(\s+|$)|(?:[a-z]\w*\.){2,}(?=[A-Z]\w*[:(])"
 )
 _SECRET = re.compile(
-    r"(?i)((?:password|secret|token|credential|access\.key)[\w.]*['\"]?\s*=\s*)('[^']*'|\S+)"
+    r"""((?:password|secret|token|credential|access\.key)[\w.]{0,40}['"]?)"""
+    r"""(?:\s*=\s*(['"])(?:\\.|(?!\2).)*+\2|=\S+)""",
+    re.IGNORECASE,
 )
 
 
 def without_secrets(text: str) -> str:
     """Hides the value in `key=value` where the key suggests a secret, as in table properties."""
-    return _SECRET.sub(r"\1***", text)
+    return _SECRET.sub(r"\1=***", text)
 
 
 def failure(kind: type[RetallyError], cause: str, doing: str) -> RetallyError:

@@ -1,7 +1,8 @@
 """From a `hiveserver2` connection to an open Thrift channel: authentication, TLS and HTTP."""
 
 import getpass
-import importlib.util
+import importlib
+import logging
 import ssl
 from contextlib import suppress
 from http.client import HTTPException
@@ -14,6 +15,7 @@ from retally.clients.hive_errors import SessionLost, failure, server_failure
 from retally.errors import PipelineError, RetallyError, ServiceError, unknown
 
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
+Faults = tuple[type[Exception], ...]
 
 # Hive's names for the ways to sign in, and impyla's.
 _MECHANISMS = {
@@ -26,6 +28,9 @@ _MECHANISMS = {
     "nosasl": "NOSASL",
 }
 _FAILED_STATUSES = (3, 4)  # TStatusCode's ERROR and INVALID_HANDLE
+
+# Thrift logs each failed connection with a traceback, and then raises it.
+logging.getLogger("thrift.transport").setLevel(logging.CRITICAL)
 
 
 class HiveOptions(msgspec.Struct, frozen=True):
@@ -82,7 +87,8 @@ class Channel:
             ) from None
         self._endpoint = endpoint
         self._requests = ttypes
-        self._faults = (OSError, EOFError, HTTPException, HttpError, TException)
+        self._faults: Faults = (OSError, EOFError, HTTPException, HttpError, TException)
+        self._faults += _kerberos_faults() if endpoint.mechanism == "GSSAPI" else ()
         self._socket, self._transport = _transports(impyla, endpoint)
         self._service = TCLIService.Client(TBinaryProtocolAccelerated(self._transport))
         self.set_timeout(endpoint.options.connect_timeout)
@@ -107,8 +113,18 @@ class Channel:
         self._socket.setTimeout(seconds * 1000)
 
     def close(self) -> None:
-        with suppress(*self._faults):
+        # The TLS and HTTP transports raise AttributeError unless they are open.
+        with suppress(AttributeError, *self._faults):
             self._socket.close()
+
+
+def _kerberos_faults() -> Faults:
+    try:
+        return (importlib.import_module("kerberos").KrbError,)
+    except ImportError:
+        raise PipelineError(
+            "Kerberos needs the package kerberos: pip install 'airflow-provider-retally[kerberos]'"
+        ) from None
 
 
 def _transports(impyla: Any, endpoint: Endpoint) -> tuple[Any, Any]:
@@ -127,10 +143,6 @@ def _transports(impyla: Any, endpoint: Endpoint) -> tuple[Any, Any]:
         "password": connection.password,
         "kerberos_service_name": options.kerberos_service_name,
     }
-    if endpoint.mechanism == "GSSAPI" and not importlib.util.find_spec("kerberos"):
-        raise PipelineError(
-            "Kerberos needs the package kerberos: pip install 'airflow-provider-retally[kerberos]'"
-        )
     try:
         if not endpoint.http:
             socket = impyla.get_socket(**address, **tls)
@@ -156,7 +168,8 @@ def _transport_failure(error: BaseException, doing: str) -> RetallyError:
     status = getattr(root, "code", None)
     if isinstance(root, ssl.SSLCertVerificationError):
         return failure(ServiceError, f"the certificate was refused: {root.verify_message}", doing)
-    if status in (401, 403) or text.startswith(("Bad status", "Bad SASL", "Could not start SASL")):
+    by_sasl = text.startswith(("Bad status", "Bad SASL", "Could not start SASL"))
+    if by_sasl or status in (401, 403) or type(root).__module__ == "kerberos":
         return failure(ServiceError, f"the sign-in was refused: {text}", doing)
     if status in range(300, 500) and status not in (408, 429):
         return failure(ServiceError, f"{text}; check http_path", doing)

@@ -1,5 +1,6 @@
 """Folders of files: on the local disk, HDFS or S3."""
 
+import posixpath
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -109,7 +110,7 @@ class Folder:
         return []
 
     def hive_url(self, relative: str) -> str:
-        return f"{self._hive_root.rstrip('/')}/{_inside(relative)}".rstrip("/")
+        return posixpath.join(self._hive_root, _inside(relative))
 
 
 class _Local:
