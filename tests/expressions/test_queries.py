@@ -151,6 +151,8 @@ def test_the_tables_that_are_read():
         ("SELECT * FROM a.csv", "only tables"),
         ("SELECT TRANSFORM(n) USING 'cat' FROM calls", "TRANSFORM"),
         ("SELECT Reflect('java.lang.Math', 'abs', 1)", r"reflect\(\)"),
+        ("SELECT * EXCEPT (n) FROM calls", "not Hive SQL"),
+        ("SELECT sum(n) FILTER (WHERE n > 0) FROM calls", "not Hive SQL"),
         ("SELECT * FROM cals", "nearest is 'calls'"),
         ("SELECT 1 FROM places WHERE geo IN (SELECT gio FROM calls)", "nearest is 'geo'"),
         ("SELECT c.n FROM calls", "unknown table 'c'"),

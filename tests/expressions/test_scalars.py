@@ -316,6 +316,19 @@ def test_a_null_result_is_known_to_be_null(sample, cases, suffix):
     assert [text for (text, expected), is_null in pairs if is_null is not (expected is None)] == []
 
 
+@each_mode
+@pytest.mark.parametrize("cases", [LOGIC, STRINGS], ids=["logic", "strings"])
+def test_conditions_as_filters(sample, cases, suffix):
+    def passes(condition):
+        where = compile_scalar(condition, COLUMNS, sample.dialect).sql
+        return bool(sample.rows(f"SELECT id FROM sample WHERE id < 2 AND {where}{suffix}"))
+
+    true = [f"({text})" for text, expected in cases.items() if expected is True]
+    false = [f"({text})" for text, expected in cases.items() if expected is False]
+    assert passes(" AND ".join([*true, *(f"NOT {text}" for text in false)]))
+    assert not passes(" OR ".join([*false, *(f"NOT {text}" for text in true)]))
+
+
 @pytest.mark.parametrize(
     ("text", "as_type"),
     [
@@ -359,6 +372,7 @@ def test_a_value_that_does_not_fit_fails(sample, text, as_type):
         ("i AND b", "expected boolean"),
         ("CAST(d AS string)", "cast it to a decimal first"),
         ("CAST(ts AS int)", "cannot cast timestamp to int"),
+        ("CAST(s AS varchar(3))", "unknown type"),
         ("length(s, s)", "cannot take 2"),
         ("ts > 'soon'", "'soon' is not a time"),
         ("timemachine(ts, 0, 0)", "at least 1"),

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from sqlglot import ErrorLevel, exp, parse_one
 from sqlglot.dialects.hive import Hive
 from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.parser import Parser
 from sqlglot.parsers.hive import HiveParser
 
 from retally.errors import PipelineError
@@ -28,6 +29,8 @@ class _Parser(HiveParser):
     NO_PAREN_FUNCTION_PARSERS = {  # noqa: RUF012
         name: parse for name, parse in HiveParser.NO_PAREN_FUNCTION_PARSERS.items() if name != "IF"
     }
+
+    _parse_types = Parser._parse_types  # Hive's would drop the length of a varchar
 
     def _warn_unsupported(self) -> None:
         """A statement that cannot be parsed is refused, so there is no need to log it too."""

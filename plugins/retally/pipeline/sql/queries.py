@@ -178,7 +178,8 @@ class QueryTranslator:
             term = term.cast("string") if term.type == VOID and not node.parent else term
             heading.append((name, term.type))
             outputs.append((name, term))
-            items.append(verbatim(f"{term} AS {quote(name, self._dialect)}"))
+            label = quote(name, self._dialect)
+            items.append(verbatim(label if term.sql == label else f"{term} AS {label}"))
         node.set("expressions", items)
         return heading, outputs
 

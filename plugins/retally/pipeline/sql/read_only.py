@@ -28,6 +28,8 @@ def require_read_only(tree: exp.Expr) -> None:
             raise PipelineError("TRANSFORM is not allowed")
         if isinstance(node, exp.Placeholder | exp.Parameter):
             raise PipelineError("a query cannot have parameters")
+        if isinstance(node, exp.Filter) or (isinstance(node, exp.Star) and any(node.args.values())):
+            raise PipelineError(f"this is not Hive SQL: {node.sql()[:60]}")
         if _reads_something_else(node):
             raise PipelineError(f"only tables can be read, not {node.sql('hive')[:60]}")
 

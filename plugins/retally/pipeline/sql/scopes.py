@@ -1,5 +1,6 @@
 """The tables and columns that one SELECT can see."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -44,7 +45,7 @@ class Scope:
             self.shared[name] = {"RIGHT": right, "FULL": either}.get(join.side, left)
         return exp.and_(*conditions)
 
-    def expand(self, item: exp.Expr) -> list[exp.Expr]:
+    def expand(self, item: exp.Expr) -> Sequence[exp.Expr]:
         """An item of a SELECT list, with a `*` spelled out if its columns are all known."""
         if not (isinstance(item, exp.Star | exp.Column) and item.is_star):
             return [item]
