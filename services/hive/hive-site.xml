@@ -50,4 +50,5 @@
   <property><name>hive.server2.keystore.password</name><value>retally</value></property>
   <property><name>hive.server2.authentication.ldap.url</name><value>ldap://127.0.0.1:10389</value></property>
   <property><name>hive.server2.authentication.ldap.baseDN</name><value>dc=retally</value></property>
+  <property><name>hive.conf.hidden.list</name><value>hive.server2.keystore.password</value></property>
 </configuration>

@@ -73,6 +73,10 @@
     <dependency>
       <groupId>com.amazonaws</groupId><artifactId>aws-java-sdk-dynamodb</artifactId><version>1.12.367</version>
     </dependency>
+    <!-- Maven would pick one too old for Hive's jackson-databind, which the SDK needs -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-annotations</artifactId><version>2.16.1</version>
+    </dependency>
     <!-- The directory server for LDAP sign-in -->
     <dependency>
       <groupId>com.unboundid</groupId><artifactId>unboundid-ldapsdk</artifactId><version>6.0.11</version>
