@@ -20,7 +20,7 @@ def sql(path: str, query: str, form: str) -> None:
     translated = select.translate(pipeline, query)
     with open_warehouse(pipeline, find_connection, write=False) as warehouse:
         result = warehouse.query(translated)
-        _PRINTERS[form](result.columns, result.rows)  # type: ignore[operator]
+        _PRINTERS[form](result.columns, result.rows)
 
 
 def status(path: str, as_json: bool) -> None:

@@ -109,9 +109,8 @@ class _Compiler:
             return view.sql
         try:
             text = self._read_file(name).decode("utf-8-sig")
-            return jinja2.Template(text, undefined=jinja2.StrictUndefined).render(
-                database=self._database
-            )
+            template = jinja2.Environment(undefined=jinja2.StrictUndefined).from_string(text)
+            return template.render(database=self._database)
         except (jinja2.TemplateError, UnicodeDecodeError) as error:
             raise PipelineError(f"{name}: {error}") from None
 

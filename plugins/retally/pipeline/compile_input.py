@@ -54,6 +54,11 @@ def companions(table: InputTable) -> dict[str, Columns]:
     return views
 
 
+def as_json(settings: object) -> Any:
+    """Settings as they come back from the ledger, so that the two can be compared."""
+    return msgspec.json.decode(msgspec.json.encode(settings))
+
+
 def require_columns(key: str, names: Iterable[str], columns: Columns) -> None:
     seen = set()
     for name in names:
@@ -91,7 +96,7 @@ def _fields(table: spec.Input, dialect: Dialect) -> tuple[Field, ...]:
                     )
                 earlier = {field.name: field.type for field in fields}
                 expr = compile_scalar(column.expr, earlier, dialect, as_type=column.type).sql
-        read_as = {"name": name, "source": column.source or name, "expr": expr}
+        read_as: dict[str, Any] = {"name": name, "source": column.source or name, "expr": expr}
         fields.append(Field(**msgspec.structs.asdict(column) | read_as))
     if all(field.expr for field in fields):
         raise PipelineError("columns: needs a column that is read from the source")
@@ -122,7 +127,7 @@ def _store(name: str, table: spec.Input, columns: Columns, key: spec.Names, **mo
         "kind": _kind(table),
         "key": sorted(table.key),  # type: ignore[attr-defined]
         "time": getattr(table, "time", None),
-        "log": msgspec.to_builtins(getattr(table, "log", None)),
+        "log": as_json(getattr(table, "log", None)),
         "computed": {name: column.expr for name, column in table.columns.items() if column.expr},
     }
     defaults = {"never_null": key, "definition": definition}

@@ -1,12 +1,19 @@
 """Splits a rollup's measures into the parts that it stores."""
 
+from typing import Literal
+
 from retally.errors import naming
 from retally.pipeline.plan import Columns, Part
 from retally.pipeline.sql import Aggregate, Measure, aggregate_sql, compile_measure
 from retally.pipeline.types import Dialect, quote
 
 _ROWS = Aggregate(function="count", argument=None, type="bigint", fraction=None)
-_COMBINED_BY = {"count": "sum", "sum": "sum", "min": "min", "max": "max"}
+_COMBINED_BY: dict[str, Literal["sum", "min", "max"]] = {
+    "count": "sum",
+    "sum": "sum",
+    "min": "min",
+    "max": "max",
+}
 
 
 class Measures:
@@ -50,14 +57,16 @@ class Measures:
     def _part(self, aggregate: Aggregate, counted_by: str | None) -> Part:
         name, argument, dialect = self._names[aggregate], aggregate.argument, self._dialect
         column = quote(name, dialect)
-        operand = (column, argument.type) if argument else (None, None)
+        operand, type_ = (column, argument.type) if argument else (None, None)
         combiner = _COMBINED_BY.get(aggregate.function)
         return Part(
             name=name,
             type=aggregate.type,
             function=aggregate.function,
             operand=argument.sql if argument else None,
-            aggregate=aggregate_sql(aggregate.function, *operand, dialect, aggregate.fraction),
+            aggregate=aggregate_sql(
+                aggregate.function, operand, type_, dialect, aggregate.fraction
+            ),
             combine=aggregate_sql(combiner, column, aggregate.type, dialect) if combiner else None,
             counted_by=counted_by,
         )

@@ -7,7 +7,7 @@ import msgspec
 from retally.errors import PipelineError, naming
 from retally.pipeline import spec
 from retally.pipeline.buckets import Buckets, Span, utcnow
-from retally.pipeline.compile_input import require_columns, require_time
+from retally.pipeline.compile_input import as_json, require_columns, require_time
 from retally.pipeline.compile_measures import Measures
 from retally.pipeline.plan import (
     AnyTable,
@@ -174,7 +174,7 @@ def _is_always_timed(source: Relation, time: str) -> bool:
 def _definition(table: spec.Rollup) -> dict[str, object]:
     """A longer or shorter grace period changes no stored row."""
     settings = msgspec.structs.replace(table, close_after=None, hive=None)
-    return dict(msgspec.json.decode(msgspec.json.encode(settings)))
+    return dict(as_json(settings))
 
 
 def _adjustments(table: spec.Rollup, shown: Relation, dialect: Dialect) -> tuple[Relation, ...]:
