@@ -6,8 +6,10 @@ SELECT
   count(*),
   count(CASE WHEN _reason > '' THEN 1 END),
   count(CASE WHEN _reason = '' THEN 1 END),
-  {{ "bool_or(_op IN ('insert', 'update') AND _reason IS DISTINCT FROM '')" if log else "true" }},
-  min(_table),
-  max(_table)
+  {% if log %}
+  bool_or(_op IN ('insert', 'update') AND _reason IS DISTINCT FROM ''), min(_table), max(_table)
+  {% else %}
+  true, NULL, NULL
+  {% endif %}
 FROM incoming
 GROUP BY _file

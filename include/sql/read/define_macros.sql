@@ -5,7 +5,7 @@
 -- needs. A spreadsheet's 1.23457E+11 has lost digits, so it is not taken for an exact number.
 CREATE OR REPLACE TEMP MACRO _read_exact(text, scale, rounds) AS
 {% call values.let("n", "regexp_extract(%s, '^([+-]?)(\\d*)\\.?(\\d*)(?:[eE]([+-]?\\d{1,3}))?$',
-  ['sign', 'whole', 'part', 'power'])" % values.trimmed("text")) %}
+  ['sign', 'whole', 'part', 'power'])" % values.trimmed("replace(text, '−', '-')")) %}
   {% call values.let("d", "{
     digits: repeat('0', 1000) || n.whole || n.part || repeat('0', 1040),
     point: 1000 + strlen(n.whole) + coalesce(try_cast(n.power AS int), 0)}") %}
@@ -20,7 +20,7 @@ CREATE OR REPLACE TEMP MACRO _read_exact(text, scale, rounds) AS
 -- A date that can be read only one way, with any time of day and offset, in ISO 8601.
 CREATE OR REPLACE TEMP MACRO _read_iso(text) AS
 {% call values.let("t", "regexp_extract(%s,
-  '(?i)^(.*?)(?:(?:,? +|T)(\\d\\d?):(\\d\\d)(:\\d\\d(?:[.,]\\d+)?)? ?([AP]M)? ?(Z|UTC|GMT|[+-]\\d\\d(?::?[0-5]\\d)?)?)?$',
+  '(?i)^(.*?)(?:(?:,? +|T)(\\d\\d?):(\\d\\d)(:\\d\\d(?:[.,]\\d+)?)? ?([AP]M)? ?(Z|UTC|GMT|[+-][01]\\d(?::?[0-5]\\d)?)?)?$',
   ['day', 'hour', 'minute', 'second', 'half', 'zone'])" % values.trimmed("text")) %}
   strftime(
     CASE

@@ -10,9 +10,10 @@
 {%- else %}{{ parts | map(attribute="index") | list }}[file_index::int + 1]{% endif %}
 {%- endmacro %}
 
+{# A line that is not JSON gives NULL. #}
 {% macro json_lines(parts, limit) -%}
 read_json_objects(
   {{ paths(parts) }}, format = 'newline_delimited', compression = 'uncompressed',
-  hive_partitioning = false, maximum_object_size = {{ limit }}
+  ignore_errors = true, hive_partitioning = false, maximum_object_size = {{ limit }}
 )
 {%- endmacro %}

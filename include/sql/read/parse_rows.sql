@@ -9,7 +9,7 @@
 {% set blanks = (nulls + [""]) | map("literal") | join(", ") %}
 {% set needed = shape.key + (shape.time,) + (shape.log.sequence if log == "declared" else ()) %}
 
-INSERT INTO incoming BY NAME
+INSERT INTO incoming
 WITH _scanned AS (
   {% include "read/scan_" ~ scan.format ~ ".sql" %}
 
@@ -70,13 +70,13 @@ _ordered AS (
 
 SELECT
   {% for field in shape.fields %}
-  {% if log == "debezium" %}CASE WHEN _op <> 'truncate' THEN {{ field.name | name }} END AS {% endif %}
-  {{ field.name | name }},
+  {{ "CASE WHEN _op <> 'truncate' THEN %s END" % field.name | name if log == "debezium" else field.name | name }},
   {% endfor %}
   _file,
+  NULL AS _row,
   {% if log %}
   _op, _op_time, _seq, _subseq,
-  {% if not shape.log_table %}CASE WHEN NOT _is_marker THEN _table END AS _table,{% endif %}
+  CASE WHEN NOT _is_marker THEN _table END,
   {% endif %}
   CASE
     WHEN _fault IS NOT NULL THEN _fault
@@ -94,7 +94,7 @@ SELECT
     {% if field.expr %}
     WHEN {{ column }} IS NULL AND ({{ result }} IS NULL OR {{ result }}.value IS NOT NULL)
       THEN {{ label }} || 'its expression overflows or does not fit {{ field.type }}'
-    {% elif field.type == "string" or (quick and scan.plain_digits and "int" in field.type) %}
+    {% elif field.type == "string" or ("int" in field.type and values.is_proven(field, scan, source, quick)) %}
     {% elif quick %}
     WHEN CASE WHEN {{ column }} IS NULL THEN {{ text }} NOT IN ({{ blanks }}) END THEN system.main.error('unusual')
     {% else %}

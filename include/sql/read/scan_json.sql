@@ -9,17 +9,14 @@ SELECT
     {%- endfor %} NULL::string) AS {{ input.name }},
   {% endfor %}
   _file,
+  _json,
   _fault
 FROM (
   SELECT
     {{ files.number(scan.parts) }} AS _file,
+    json::string AS _json,
     CASE
-      {% if log == "debezium" %}
-      WHEN json::string = 'null' THEN ''
-      WHEN strlen(json) < 100 AND regexp_full_match(
-        json, '\{\s*("(schema|payload)"\s*:\s*null\s*,?\s*)+\}'
-      ) THEN ''
-      {% endif %}
+      WHEN json IS NULL THEN 'it is not valid JSON'
       WHEN NOT prefix(json, '{') THEN 'it is not a JSON object'
       WHEN strlen(json) <= {{ options.nesting * 2 }} THEN NULL
       WHEN strlen(replace(replace(json, '[', ''), '{', '')) >= strlen(json) - {{ options.nesting }}

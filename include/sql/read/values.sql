@@ -6,7 +6,7 @@
 
    quick: leave out the unusual spellings, which take longer to plan than a small file to read. #}
 
-{% set ISO = '\\d{4}-\\d\\d-\\d\\d([ T]\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?(Z|[+-]\\d\\d(:?[0-5]\\d)?)?)?' %}
+{% set ISO = '\\d{4}-\\d\\d-\\d\\d([ T]\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?(Z|[+-][01]\\d(:?[0-5]\\d)?)?)?' %}
 {% set ONE_WAY_DATES = [
   '%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%d.%m.%Y', '%d %b %Y', '%d %B %Y', '%d-%b-%Y', '%d/%b/%Y',
   '%b %d, %Y', '%B %d, %Y', '%b %d %Y', '%B %d %Y', '%a, %d %b %Y', '%A, %B %d, %Y', '%A, %d %B %Y',
@@ -32,11 +32,8 @@ trim({{ text }}, ' ' || chr(9) || chr(160) || chr(8239))
 {%- else %}translate({{ text }}, {{ "',.', '.,'" if only_comma else "',', '.'" }}){% endif %}
 {%- endmacro %}
 
-{% macro exact(text, type, scale, round=false, plain_digits=false, quick=false) -%}
+{% macro exact(text, type, scale, round=false, quick=false) -%}
 {% set value = "try_cast(%s AS %s)" % (text, type) %}
-{% if plain_digits %}
-CAST({{ text }} AS {{ type }})
-{% else %}
 CASE
   WHEN {{ value }}::string = {{ text }} THEN {{ value }}
   {% if scale or not quick %}
@@ -46,12 +43,11 @@ CASE
   WHEN {{ text }} IS NOT NULL THEN try_cast(_read_exact({{ text }}, {{ scale }}, {{ round }}) AS {{ type }})
   {% endif %}
 END
-{% endif %}
 {%- endmacro %}
 
 {% macro floating(text, type) -%}
 CASE WHEN NOT contains({{ text }}, '_') THEN
-  coalesce(try_cast({{ text }} AS {{ type }}), try_cast({{ trimmed(text) }} AS {{ type }}))
+  coalesce(try_cast({{ text }} AS {{ type }}), try_cast(replace({{ trimmed(text) }}, '−', '-') AS {{ type }}))
 END
 {%- endmacro %}
 
@@ -117,18 +113,30 @@ END
 {% endif %}
 {%- endmacro %}
 
+{# Not empty if the file's bytes have shown that a cast of this number is right, or fails. #}
+{% macro is_proven(field, scan, source, quick) -%}
+{{ "yes" if quick and scan.plain_digits and source.decimal == "."
+  and field.type not in ("string", "boolean", "date", "timestamp") }}
+{%- endmacro %}
+
 {# The value of an input. kind: how it is stored, if not as text. A date is given as a timestamp. #}
 {% macro typed(input, field, kind, scan, source, digits, quick) -%}
 {% set zone = source.timezone if field.type == "timestamp" else "UTC" %}
-{% set is_plain = quick and scan.plain_digits and "int" in field.type %}
-{% set number = pointed(input, source.decimal == "," and not is_plain, scan.format == "csv") %}
+{% set number = pointed(input, source.decimal == ",", scan.format == "csv") %}
 {% if kind == "number" %}try_cast({{ input }} AS {{ field.type }})
 {% elif kind %}{{ in_zone("try_cast(%s AS timestamp)" % input, zone if kind == "local" else "UTC") }}
 {% elif field.type == "string" %}{{ input }}
 {% elif field.type == "boolean" %}{{ boolean(input) }}
 {% elif field.type in ("date", "timestamp") %}{{ moment(input, field.format, zone, quick) }}
+{% elif is_proven(field, scan, source, quick) %}
+  {% if field.type.startswith("decimal") and not field.round %}
+CASE WHEN instr({{ input }}, '.') = 0 OR strlen({{ input }}) - instr({{ input }}, '.') <= {{ digits[1] }}
+  OR rtrim({{ input }}, '0') NOT LIKE '%._{{ "_" * digits[1] }}%' THEN CAST({{ input }} AS {{ field.type }}) END
+  {% else %}
+CAST({{ input }} AS {{ field.type }})
+  {% endif %}
 {% elif digits %}
-{{ exact(number, field.type, digits[1], field.round, is_plain, quick) }}
+{{ exact(number, field.type, digits[1], field.round, quick) }}
 {% else %}{{ floating(number, field.type) }}
 {% endif %}
 {%- endmacro %}
@@ -159,8 +167,12 @@ END
 CASE
   WHEN regexp_full_match({{ text }}, '\s*[-+]?\d*,\d+\s*') AND {{ source.decimal != "," }}
     THEN ': if that is a decimal comma, set `decimal: ","` on the source'
+  WHEN regexp_full_match({{ text }}, '\s*[-+]?\d{1,3}([\pZ,.'']\d{3})+[.,]\d+\s*')
+    THEN ': write numbers without thousands separators'
   WHEN regexp_full_match({{ text }}, '\s*[-+]?\d*\.\d+\s*') AND {{ source.decimal != "," and not field.round }}
     THEN ': use a wider type, or set `round: true` on the column if it has too many places'
+  WHEN regexp_full_match({{ text }}, '([[:alnum:]+/]{4})*[[:alnum:]+/]{2,3}==?')
+    THEN ': if it is base64 from Debezium, include its schemas or set decimal.handling.mode=string'
   WHEN lower({{ text }}) IN ('na', 'n/a', '#n/a', 'null', 'none', 'nan', '-')
     THEN ': if it stands for NULL, list it in `nulls` on the source'
   ELSE ''

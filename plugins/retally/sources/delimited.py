@@ -10,9 +10,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from retally.pipeline.types import INTEGERS
+from retally.pipeline.types import FLOATS, INTEGERS, is_numeric
 from retally.sources.dialect import Dialect
-from retally.sources.regularity import Regularity, regularity
+from retally.sources.regularity import ANY, Regularity, regularity
 from retally.sources.scans import (
     MAX_CSV_ROW,
     Job,
@@ -21,8 +21,7 @@ from retally.sources.scans import (
     UnreadableError,
     ends_a_line,
     fold,
-    limited_lines,
-    undecodable,
+    text_lines,
 )
 
 DELIMITERS = (",", ";", "\t", "|")
@@ -38,6 +37,8 @@ class _Layout(Struct, frozen=True):
     names: tuple[str, ...]
     skip: int
     """How many lines come before the first row."""
+    spaced: bool = False
+    """A space follows each separator, and is not part of the value."""
     regularity: Regularity = Regularity.NONE
     tidied: bool = False
     """Each row has one more field, for its fault."""
@@ -47,29 +48,29 @@ class _Layout(Struct, frozen=True):
 def plan(job: Job, parts: Sequence[Part]) -> Iterator[Scan]:
     groups: dict[_Layout, list[Part]] = defaultdict(list)
     known: dict[str, _Layout] = {}
-    integers = cache(partial(_integers, job))
+    allowed = cache(partial(_allowed, job))
     for part in parts:
         with part.attempt():
-            try:
-                if not (layout := _find_layout(job, part, known)):
-                    continue
-                part.walk = partial(_rows, part.path, layout)
-                fields = integers(layout.names)
-                level = layout.skip <= 1 and regularity(
-                    part.path, layout.delimiter, fields, header=layout.skip == 1
-                )
-                layout = replace(layout, regularity=level) if level else _tidy(job, part, layout)
-            except UnicodeDecodeError:
-                raise undecodable(part.path, "utf-8") from None
+            if not (layout := _find_layout(job, part, known)):
+                continue
+            part.walk = partial(_rows, part.path, layout)
+            fields, level = allowed(layout.names), Regularity.NONE
+            if layout.skip <= 1 and not layout.spaced:
+                level = regularity(part.path, layout.delimiter, fields, layout.skip == 1)
+            layout = replace(layout, regularity=level) if level else _tidy(job, part, layout)
             groups[replace(layout, small=part.path.stat().st_size < _SMALL)].append(part)
     for layout, members in groups.items():
         yield _scan(job, layout, members)
 
 
-def _integers(job: Job, names: tuple[str, ...]) -> tuple[bool, ...]:
-    found = job.match(names)
-    wanted = {found.get(each.name) for each in job.inputs if each.type in INTEGERS}
-    return tuple(position in wanted for position in range(len(names)))
+def _allowed(job: Job, names: tuple[str, ...]) -> tuple[bytes, ...]:
+    """For each field, the bytes of ANY that a plain value of its type may hold."""
+    found, allowed = job.match(names), [ANY] * len(names)
+    for each in job.inputs:
+        if each.name in found and is_numeric(each.type):
+            own = b"" if each.type in INTEGERS else b".eE" if each.type in FLOATS else b"."
+            allowed[found[each.name]] = min(allowed[found[each.name]], own, key=len)
+    return tuple(allowed)
 
 
 def _scan(job: Job, layout: _Layout, parts: list[Part]) -> Scan:
@@ -115,25 +116,28 @@ def _find_layout(job: Job, part: Part, known: dict[str, _Layout]) -> _Layout | N
 
     `known` remembers first lines that are whole headers.
     """
-    with part.path.open(encoding="utf-8-sig", newline="") as stream:
-        lines = limited_lines(stream, MAX_CSV_ROW)
-        head = list(islice(lines, 1))
-        if head and head[0][1] in known:
-            return known[head[0][1]]
-        size = 0
-        for line in lines:
-            head.append(line)
-            size += len(line[1])
-            if size > MAX_CSV_ROW or (len(head) > MAX_TITLE_LINES and line[1].strip()):
-                break
-    if not any(text.strip() for _, text in head):
+    head: list[tuple[int, str]] = []
+    size = 0
+    for number, line in text_lines(part.path, MAX_CSV_ROW):
+        if number == 1 and line in known:
+            return known[line]
+        if head or line.strip():
+            head.append((number, line))
+            size += len(line)
+        if size > MAX_CSV_ROW or len(head) > MAX_TITLE_LINES:
+            break
+    if not head:
+        part.is_empty = True
         return None
     if "\0" in head[0][1]:
-        raise UnreadableError("line 1 is not utf-8 text: set `encoding` or `format` on the source")
+        raise UnreadableError("it is not utf-8 text: set `encoding` or `format` on the source")
     candidates = _candidates(head, job.source.delimiter)
     if job.source.fields:
         return _name_fields(job, part, candidates)
     layout = _pick_header(job, candidates)
+    if len(layout.names) > 1 and all(name.startswith(" ") for name in layout.names[1:]):
+        _, first = next(_rows(part.path, layout), (0, ""))
+        return replace(layout, spaced=first.count(f"{layout.delimiter} ") >= len(layout.names) - 1)
     if layout.skip == 1 and not job.missing(job.match(layout.names)):
         known[head[0][1]] = layout
     return layout
@@ -144,7 +148,7 @@ def _candidates(head: list[tuple[int, str]], delimiter: str | None) -> Iterator[
     delimiters = (delimiter,) if delimiter else DELIMITERS
     for start, (number, line) in enumerate(head):
         bare = line.rstrip("\r\n").strip('"')
-        if number == 1 and len(bare) == len("sep=;") and bare.lower().startswith("sep="):
+        if start == 0 and len(bare) == len("sep=;") and bare.lower().startswith("sep="):
             delimiters = (delimiter or bare[-1],)
             continue
         layouts = []
@@ -206,9 +210,7 @@ def _name_fields(job: Job, part: Part, candidates: Iterator[list[_Layout]]) -> _
 
 
 def _rows(path: Path, layout: _Layout) -> Iterator[tuple[int, str]]:
-    with path.open(encoding="utf-8-sig", newline="") as stream:
-        lines = islice(limited_lines(stream, MAX_CSV_ROW), layout.skip, None)
-        yield from _dialect(layout.delimiter).rows(lines)
+    return _dialect(layout.delimiter).rows(islice(text_lines(path, MAX_CSV_ROW), layout.skip, None))
 
 
 def _tidy(job: Job, part: Part, layout: _Layout) -> _Layout:
@@ -217,16 +219,16 @@ def _tidy(job: Job, part: Part, layout: _Layout) -> _Layout:
     old = layout.delimiter
     new = old if old in DELIMITERS else ","
     target, line, count = job.spool(), 0, width
-    level = Regularity.LINES
+    level, is_verbatim = Regularity.LINES, old == new and not layout.spaced
     with target.open("w", encoding="utf-8", newline="") as tidy:
         for line, text in part.walk():  # noqa: B007
-            if '"' not in text and old == new and text.count(old) == width - 1:
+            if '"' not in text and is_verbatim and text.count(old) == width - 1:
                 count = width
                 tidy.write(f"{text}{new}\n")
                 continue
             if "\n" in text or "\r" in text:
                 level = Regularity.WIDTH
-            values = dialect.split(text)
+            values = dialect.split(text, spaced=layout.spaced)
             count = width if values is None else len(values)
             if values is None:
                 values = [*[None] * width, "there is text after a closing quote"]
@@ -238,7 +240,7 @@ def _tidy(job: Job, part: Part, layout: _Layout) -> _Layout:
     if count < width and not ends_a_line(part.path):
         raise UnreadableError(f"it is cut short: line {line} has {count} of {width} fields")
     part.path = target
-    return _Layout(new, layout.names, 0, level, tidied=True)
+    return _Layout(new, layout.names, 0, regularity=level, tidied=True)
 
 
 def _quoted(value: str | None) -> str:

@@ -32,12 +32,14 @@ class Dialect:
             if not (self._is_blank(text) and self._has_no_value(text)):
                 yield number, text
 
-    def split(self, text: str) -> list[str | None] | None:
+    def split(self, text: str, *, spaced: bool = False) -> list[str | None] | None:
         """A row's values, None for an empty field; or None if text follows a closing quote."""
         values: list[str | None] = []
         for quoted, bare, separator in (found.groups() for found in self._field.finditer(text)):
             if quoted is not None and bare:
                 return None
+            if spaced and values:
+                bare = bare.removeprefix(" ")
             values.append(bare or None if quoted is None else quoted.replace('""', '"'))
             if not separator:
                 break

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from tempfile import NamedTemporaryFile, TemporaryDirectory
+from tempfile import NamedTemporaryFile
 
 import msgspec
 
@@ -14,19 +14,17 @@ _PAGE = 10_000
 
 
 class Incoming:
-    def __init__(self, job: Job, parts: Sequence[Part], folder: TemporaryDirectory[str]) -> None:
+    def __init__(self, job: Job, parts: Sequence[Part]) -> None:
         self.files: list[FileOutcome] = [part.outcome for part in parts]
         self._job = job
         self._parts = parts
-        # Rejected rows are looked up in the unpacked files, which last as long as this object.
-        self._folder = folder
 
     def reject(self, select_sql: str) -> None:
         """Moves the rows that a SELECT of `_file`, `_row` and `reason` names into `bad`."""
         counts = dict(self._job.run("mark_rejects", select=select_sql).fetchall())
         if not counts:
             return
-        with NamedTemporaryFile(dir=self._folder.name) as places:
+        with NamedTemporaryFile(dir=self._job.folder) as places:
             for index, count in counts.items():
                 part = self._parts[index]
                 with part.attempt():

@@ -34,8 +34,8 @@ _ENVELOPES = {
     ),
     "debezium": (
         Input("_in_op", _debezium("op")),
-        Input("_in_marker", (*_debezium("status"), *_debezium("ddl"))),
-        Input("_in_sent", _debezium("ts_ms")),
+        Input("_in_status", _debezium("status")),
+        Input("_in_ddl", (*_debezium("ddl"), *_debezium("tableChanges"))),
         Input("_in_types", ("schema.fields",)),
         *(Input(f"_in_{name}", _debezium(f"source.{name}")) for name in _DEBEZIUM_SOURCE),
     ),

@@ -6,14 +6,17 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 import xxhash
 from msgspec import Struct
 
+from retally.clients.stores import filesystem, local_path, store_errors
 from retally.errors import DataError
 
 SETTLE_SECONDS = 2.0
@@ -21,8 +24,7 @@ _TEMPORARY = (".tmp", ".part", "._copying_", ".crdownload", ".filepart", "~")
 _HIDDEN = (".", "_", "~$")
 _ESCAPED = re.compile(r"\[([*?[])]")
 _WILDCARD = re.compile(r"[*?[]")
-_VERSION_KEYS = ("ETag", "etag", "generation", "md5Hash")
-_MODIFIED_KEYS = ("mtime", "LastModified", "last_modified", "modificationTime", "updated")
+_LOGIN = re.compile(r"://[^/]*@")
 
 
 class File(Struct, frozen=True):
@@ -33,6 +35,8 @@ class File(Struct, frozen=True):
     size: int
     fingerprint: str
     """Changes whenever the content may have."""
+    remote: tuple[Any, str] | None = None
+    """The fsspec store that holds it and its path there, unless it is local."""
 
 
 class Listing(Struct, frozen=True):
@@ -49,7 +53,7 @@ class LocalFile(Struct, frozen=True):
 
     def changed(self) -> bool:
         """Whether `local` may no longer hold the bytes that `digest` names."""
-        if not self.digest or _is_url(self.file.path):
+        if not self.digest or self.file.remote:
             return not self.digest
         try:
             return _local_state(self.local.stat()).fingerprint != self.file.fingerprint
@@ -57,14 +61,14 @@ class LocalFile(Struct, frozen=True):
             return True
 
 
-class _State(Struct, frozen=True):
+class _State(NamedTuple):
     size: int
     fingerprint: str
     modified: float
 
 
-_Children = Callable[[str], Iterator[tuple[str, Callable[[], _State] | None]]]
-"""Lists a folder: each entry's name and, unless it is a folder, a way to get its state."""
+_Entries = Iterator[tuple[str, Callable[[], _State] | None]]
+"""What a folder holds: each name and, unless it is a folder, a way to get its state."""
 
 
 def list_files(pattern: str) -> Listing:
@@ -97,7 +101,7 @@ class Fetcher:
 
     def fetch(self, file: File) -> LocalFile:
         try:
-            return self._download(file) if _is_url(file.path) else _hash_in_place(file)
+            return self._download(file, *file.remote) if file.remote else _hash_in_place(file)
         except FileNotFoundError:
             return LocalFile(file, Path(file.path), "")
         except PermissionError as error:
@@ -107,13 +111,13 @@ class Fetcher:
         if copy := self._copies.pop(local_file.file, None):
             copy.local.unlink()
 
-    def _download(self, file: File) -> LocalFile:
+    def _download(self, file: File, store: Any, path: str) -> LocalFile:
         if file not in self._copies:
-            store, path = _store(file.path)
-            local = Path(self._folder.name, str(next(self._numbers)))
-            store.get_file(path, str(local))
-            store.invalidate_cache()
-            same = _remote_state(store.info(path)).fingerprint == file.fingerprint
+            local, same = Path(self._folder.name, str(next(self._numbers))), False
+            local.touch()
+            with store_errors(file.path), suppress(FileNotFoundError):
+                store.get_file(path, str(local))
+                same = _remote_state(store.info(path)).fingerprint == file.fingerprint
             with local.open("rb") as stream:
                 self._copies[file] = LocalFile(file, local, _digest(stream) if same else "")
         return self._copies[file]
@@ -142,18 +146,27 @@ def _search(pattern: str) -> dict[File, float]:
         len(parts) - 1,
     )
     folder = _ESCAPED.sub(r"\1", "/".join(parts[:fixed])) + "/"
-    children = _remote_children(folder) if _is_url(pattern) else _local_children(folder)
-    try:
-        states = dict(_walk(children, "", parts[fixed:]))
-    except PermissionError as error:
-        raise DataError(f"{error.filename or folder}: permission denied") from error
+    store = None
+    if local := local_path(folder):
+        folder = root = f"{local}/".replace("//", "/")
+        try:
+            states = dict(_walk(partial(_local_children, root), "", parts[fixed:]))
+        except PermissionError as error:
+            raise DataError(f"{error.filename}: permission denied") from error
+    else:
+        store, root = filesystem(folder)
+        folder, root = _LOGIN.sub("://", folder, count=1), f"{root.rstrip('/')}/"
+        with store_errors(folder):
+            states = dict(_walk(partial(_remote_children, store, root), "", parts[fixed:]))
     return {
-        File(folder + name, name, state.size, state.fingerprint): state.modified
-        for name, state in sorted(states.items())
+        File(folder + name, name, size, fingerprint, store and (store, root + name)): modified
+        for name, (size, fingerprint, modified) in sorted(states.items())
     }
 
 
-def _walk(children: _Children, below: str, parts: list[str]) -> Iterator[tuple[str, _State]]:
+def _walk(
+    children: Callable[[str], _Entries], below: str, parts: list[str]
+) -> Iterator[tuple[str, _State]]:
     part, *rest = parts
     if part == "**":
         yield from _walk(children, below, rest or ["*"])
@@ -173,19 +186,13 @@ def _walk(children: _Children, below: str, parts: list[str]) -> Iterator[tuple[s
                 continue
 
 
-def _local_children(folder: str) -> _Children:
-    def children(below: str) -> Iterator[tuple[str, Callable[[], _State] | None]]:
-        try:
-            entries = list(os.scandir(folder + below))
-        except (FileNotFoundError, NotADirectoryError):
-            return
+def _local_children(root: str, below: str) -> _Entries:
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(root + below) as entries:
         for entry in entries:
             if entry.is_file():
-                yield entry.name, lambda: _local_state(entry.stat())  # noqa: B023
+                yield entry.name, partial(_entry_state, entry)
             elif entry.is_dir() and not (entry.is_symlink() and _loops(entry.path)):
                 yield entry.name, None
-
-    return children
 
 
 def _loops(link: str) -> bool:
@@ -193,24 +200,17 @@ def _loops(link: str) -> bool:
     return any(path.samefile(parent) for parent in path.parents)
 
 
-def _remote_children(folder: str) -> _Children:
-    store, root = _store(folder)
-    store.invalidate_cache()
-
-    def children(below: str) -> Iterator[tuple[str, Callable[[], _State] | None]]:
-        path = f"{root.rstrip('/')}/{below}"
-        try:
-            entries = store.ls(path, detail=True)
-        except FileNotFoundError:
-            return
-        for info in entries:
+def _remote_children(store: Any, root: str, below: str) -> _Entries:
+    with suppress(FileNotFoundError):
+        for info in store.ls(root + below, detail=True):
             # Object stores list a folder's own marker among its entries.
-            if info["name"].strip("/") != path.strip("/"):
+            if info["name"].strip("/") != (root + below).strip("/"):
                 name = info["name"].rstrip("/").rpartition("/")[2]
-                is_folder = info["type"].lower() == "directory"
-                yield name, None if is_folder else lambda: _remote_state(info)  # noqa: B023
+                yield name, None if info["type"] == "directory" else partial(_remote_state, info)
 
-    return children
+
+def _entry_state(entry: os.DirEntry[str]) -> _State:
+    return _local_state(entry.stat())
 
 
 def _local_state(stat: os.stat_result) -> _State:
@@ -219,21 +219,7 @@ def _local_state(stat: os.stat_result) -> _State:
 
 
 def _remote_state(info: Mapping[str, Any]) -> _State:
-    stamp = next((info[key] for key in (*_MODIFIED_KEYS, "created") if info.get(key)), 0)
-    if isinstance(stamp, str):
-        stamp = datetime.fromisoformat(stamp)
-    modified = stamp.timestamp() if isinstance(stamp, datetime) else float(stamp)
-    if "modificationTime" in info and not info.get("mtime"):  # WebHDFS counts milliseconds.
-        modified /= 1000
-    version = next((info[key] for key in _VERSION_KEYS if info.get(key)), modified)
-    return _State(info["size"], f"{info['size']}:{version}", modified)
-
-
-def _is_url(path: str) -> bool:
-    return not path.startswith("/") and "://" in path
-
-
-def _store(url: str) -> tuple[Any, str]:
-    from retally.clients.stores import filesystem
-
-    return filesystem(url)
+    """From a listing of S3, HDFS or WebHDFS."""
+    when = info.get("LastModified") or info.get("mtime") or info.get("modificationTime", 0) / 1000
+    modified = when.timestamp() if isinstance(when, datetime) else float(when)
+    return _State(info["size"], f"{info['size']}:{info.get('ETag', modified)}", modified)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import duckdb
 from duckdb.sqltypes import DuckDBPyType
@@ -39,7 +40,10 @@ def plan(job: Job, parts: Sequence[Part]) -> Iterator[Scan]:
             if each.name in stored and (kind := _native(stored[each.name], each))
         }
         options = {"found": found, "stored": {name: type_.id for name, type_ in stored.items()}}
-        yield Scan(format="parquet", parts=members, options=options, types=types)
+        # A column named file_index hides the one by which DuckDB tells files apart.
+        is_hidden = "file_index" in map(fold, described.columns)
+        for group in [[part] for part in members] if is_hidden else [members]:
+            yield Scan(format="parquet", parts=group, options=options, types=types)
 
 
 def _by_schema(job: Job, parts: list[Part]) -> list[list[Part]]:
@@ -69,10 +73,12 @@ def _columns(
         yield steps, type_
         prefix = fold(".".join(map(str, steps))) + "."
         inner = {path[len(prefix) :].split(".")[0] for path in paths if path.startswith(prefix)}
-        if inner and type_.id == "struct":
-            todo += [((*steps, name), child) for name, child in type_.children]
-        elif type_.id == "list":
-            todo += [((*steps, int(i)), type_.children[0][1]) for i in inner if i.isdecimal()]
+        if inner and type_.id in ("struct", "list"):
+            children = cast("list[tuple[str, DuckDBPyType]]", type_.children)
+            if type_.id == "struct":
+                todo += [((*steps, name), child) for name, child in children]
+            else:
+                todo += [((*steps, int(i)), children[0][1]) for i in inner if i.isdecimal()]
 
 
 def _native(stored: DuckDBPyType, wanted: Input) -> str | None:

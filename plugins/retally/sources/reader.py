@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from importlib import import_module
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from pathlib import PurePosixPath
 
 import duckdb
 import msgspec
@@ -94,9 +93,8 @@ class _Reading:
     ) -> None:
         self.shape = shape
         self.log = "snapshot" if snapshot and shape.log else log_format(shape)
-        self.folder = TemporaryDirectory(prefix="retally-")
         wanted = inputs(replace(shape, log=None) if snapshot else shape)
-        self.job = Job(db, source, wanted, Path(self.folder.name))
+        self.job = Job(db, source, wanted)
 
     def load(self, parts: list[Part]) -> Incoming:
         job = self.job
@@ -169,20 +167,24 @@ class _Reading:
             any_bad |= bad > 0
             if needs_values:
                 values_needed.add(index)
+            if self.shape.log_table:
+                continue
             if tables[0] == tables[1]:
                 outcome.log_table = tables[0]
-            elif not self.shape.log_table:
+            else:
                 outcome.problem = f"it mixes tables ({', '.join(tables)}): set `log_table` to one"
         for part in parts:
             self._check_columns(part, needs_values=part.index in values_needed)
         self.job.run("number_rows", starts=starts, log=self.log)
-        incoming = Incoming(self.job, parts, self.folder)
+        incoming = Incoming(self.job, parts)
         incoming.discard(parts)
         if any_bad:
             incoming.reject(
                 "SELECT _file, _row, _reason AS reason FROM incoming WHERE _reason > ''"
             )
-        self.job.run("drop_checks", any_skipped=any(part.outcome.skipped for part in parts))
+        self.job.run(
+            "drop_checks", shape=self.shape, any_skipped=any(part.outcome.skipped for part in parts)
+        )
         return incoming
 
     def _check_columns(self, part: Part, *, needs_values: bool) -> None:
@@ -193,6 +195,9 @@ class _Reading:
             part.outcome.problem = (
                 f"it has no column {names}: name the file's own with `from`, or set `optional`"
             )
+        if part.is_empty and part.name and not (self.shape.time or self.log):
+            # A failed export must not empty a lookup. A header with no rows does.
+            part.outcome.problem = "it is empty, without even a header"
         if self.log == "debezium":
             inside = (name.rpartition("after.") for name in part.outcome.ignored)
             columns = (

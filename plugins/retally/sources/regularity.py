@@ -13,7 +13,8 @@ from typing import IO
 
 from retally.sources.scans import CHUNK, MAX_CSV_ROW
 
-_NOT_IN_INTEGERS = b".xXbBeE_\\"
+ANY = b".xXbBeE_\\"
+"""The bytes that a cast may misread in a number, and the backslash of a NULL."""
 
 
 class Regularity(IntEnum):
@@ -25,12 +26,12 @@ class Regularity(IntEnum):
     LINES = 2
     """Every row is one line."""
     DIGITS = 3
-    """A cast of an integer field is exact, or fails."""
+    """No number holds a byte that its type does not allow."""
 
 
-def regularity(path: Path, delimiter: str, integers: tuple[bool, ...], header: bool) -> Regularity:
-    """How regular a file is. `integers` has an entry for each field of a row."""
-    if delimiter not in (",", ";", "\t", "|") or len(integers) == 1:
+def regularity(path: Path, delimiter: str, fields: tuple[bytes, ...], header: bool) -> Regularity:
+    """How regular a file is. `fields` gives those of ANY that each field may hold."""
+    if delimiter not in (",", ";", "\t", "|") or len(fields) == 1:
         return Regularity.NONE
     mark, level, rest = delimiter.encode(), Regularity.DIGITS, b""
     with path.open("rb") as stream:
@@ -40,12 +41,12 @@ def regularity(path: Path, delimiter: str, integers: tuple[bool, ...], header: b
             return Regularity.NONE
         stream.seek(len(first) if header else 0)
         for chunk in _chunks(stream, end):
-            if not chunk.isascii():
-                chunk.decode()
-            found = Regularity.NONE if rest else _by_skeleton(chunk, mark, integers, end)
+            if not (chunk.isascii() or _is_utf8(chunk)):
+                return Regularity.NONE
+            found = Regularity.NONE if rest else _by_skeleton(chunk, mark, fields, end)
             if not found:
                 found, chunk = Regularity.WIDTH, rest + chunk
-                matched = _whole_rows(mark, len(integers), end).match(chunk)
+                matched = _whole_rows(mark, len(fields), end).match(chunk)
                 rest = chunk[matched.end() if matched else 0 :]
             if len(rest) > MAX_CSV_ROW:
                 break
@@ -63,14 +64,22 @@ def _chunks(stream: IO[bytes], end: bytes) -> Iterator[bytes]:
         yield chunk if chunk.endswith(b"\n") else chunk + end
 
 
-def _by_skeleton(chunk: bytes, mark: bytes, integers: tuple[bool, ...], end: bytes) -> Regularity:
-    skeleton = chunk.translate(None, _all_but(mark + b'"\r\n' + _NOT_IN_INTEGERS))
+def _is_utf8(chunk: bytes) -> bool:
+    try:
+        chunk.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _by_skeleton(chunk: bytes, mark: bytes, fields: tuple[bytes, ...], end: bytes) -> Regularity:
+    skeleton = chunk.translate(None, _all_but(mark + b'"\r\n' + ANY))
     quoted = b'"' in skeleton
     if quoted and (b'" "' in chunk or b'  "' in chunk):
         return Regularity.NONE
-    if _skeleton_rows(mark, integers, end, quoted).fullmatch(skeleton):
+    if _skeleton_rows(mark, fields, end, quoted).fullmatch(skeleton):
         return Regularity.DIGITS
-    if _skeleton_rows(mark, (False,) * len(integers), end, quoted).fullmatch(skeleton):
+    if _skeleton_rows(mark, (ANY,) * len(fields), end, quoted).fullmatch(skeleton):
         return Regularity.LINES
     return Regularity.NONE
 
@@ -82,12 +91,14 @@ def _all_but(kept: bytes) -> bytes:
 
 @cache
 def _skeleton_rows(
-    mark: bytes, integers: tuple[bool, ...], end: bytes, quoted: bool
+    mark: bytes, fields: tuple[bytes, ...], end: bytes, quoted: bool
 ) -> re.Pattern[bytes]:
-    integer, other = b"", b"[%b]*+" % re.escape(_NOT_IN_INTEGERS)
-    if quoted:
-        integer, other = b'(?:"")?+', rb'(?:(?:"[^"\r\n]*+")++|%b)' % other
-    return _rows(mark, [integer if is_integer else other for is_integer in integers], end)
+    patterns = []
+    for allowed in fields:
+        pattern = b"[%b]*+" % re.escape(allowed) if allowed else b""
+        inside = rb'[^"\r\n]*+' if allowed == ANY else pattern
+        patterns.append(b'(?:(?:"%b")++|%b)' % (inside, pattern) if quoted else pattern)
+    return _rows(mark, patterns, end)
 
 
 @cache

@@ -1,11 +1,14 @@
 """What the file formats have in common: each turns files into scans, which yield rows of text."""
 
+import shutil
+import tempfile
 import unicodedata
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import IO
 
 import duckdb
 from msgspec import Struct
@@ -76,6 +79,7 @@ class Part:
     walk: Walk = tuple
     is_load: bool = False
     """It is a DMS full load."""
+    is_empty: bool = False
     has_changed: Callable[[], bool] = bool
 
     @contextmanager
@@ -101,7 +105,7 @@ class Scan(Struct, frozen=True, kw_only=True):
     pool: Path | None = None
     """One file that holds the rows of them all."""
     plain_digits: bool = False
-    """A cast of an integer input is known to be exact, or to fail."""
+    """No number holds anything that a cast would misread, but for too many decimal places."""
     retry: Callable[[Part], Iterable["Scan"]] | None = None
     """A more careful way to read a file that this scan fails on."""
 
@@ -113,8 +117,12 @@ class Job:
     db: duckdb.DuckDBPyConnection
     source: spec.FileSource
     inputs: Sequence[Input]
-    folder: Path
+    folder: Path = field(default_factory=lambda: Path(tempfile.mkdtemp(prefix="retally-")))
     _spools: int = 0
+
+    def __post_init__(self) -> None:
+        # Rows that are rejected later are looked up in the unpacked files.
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
     def spool(self) -> Path:
         """A new path in the temporary folder."""
@@ -156,12 +164,16 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().lstrip("\ufeff").casefold()
 
 
-def limited_lines(stream: IO[str], limit: int, first: int = 1) -> Iterator[tuple[int, str]]:
+def text_lines(path: Path, limit: int, line_end: str = "") -> Iterator[tuple[int, str]]:
     """Each line with its number, without ever holding one that is past the limit."""
-    for number, line in enumerate(iter(lambda: stream.readline(limit + 1), ""), first):
-        if len(line) > limit:
-            raise too_long(number, limit)
-        yield number, line
+    try:
+        with path.open(encoding="utf-8-sig", newline=line_end) as stream:
+            for number, line in enumerate(iter(partial(stream.readline, limit + 1), ""), 1):
+                if len(line) > limit:
+                    raise too_long(number, limit)
+                yield number, line
+    except UnicodeDecodeError:
+        raise undecodable(path, "utf-8") from None
 
 
 def too_long(line: int, limit: int) -> UnreadableError:

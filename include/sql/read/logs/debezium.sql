@@ -20,9 +20,10 @@
 {%- endmacro %}
 
 {# A column's text, with Debezium's own encodings undone. Text that has none is left as it is. #}
-{% macro decoded(text, field) -%}
+{% macro decoded(field, position) -%}
+{% set text = "_image%d" % position %}
 {% set described = "list_filter(_types, lambda c: lower(c.field) = lower(%s))[1]" % (field.source | literal) %}
-{% set has_schema = "_in_types" in scan.options.found %}
+{% set has_schema = scan.format == "json" and "_in_types" in scan.options.found %}
 {% set digits = exact_digits(field.type) %}
 coalesce(
   {% if field.format == "base64" %}
@@ -41,9 +42,13 @@ coalesce(
   {% elif field.type not in ("string", "boolean") %}
   CASE
     WHEN prefix({{ text }}, '{') THEN
-      {{ decimal("%s ->> 'value'" % text, "try(%s ->> 'scale')" % text) }}
+      {{ decimal("try(%s ->> 'value')" % text, "try(%s ->> 'scale')" % text) }}
     {% if has_schema %}
-    WHEN {{ described }}.name = 'org.apache.kafka.connect.data.Decimal' THEN
+    WHEN {{ described }}.name = 'org.apache.kafka.connect.data.Decimal'
+      -- With decimal.format=NUMERIC it is a number, whose digits might pass for base64.
+      {% set places = scan.options.found.get("_in%d" % position, []) + scan.options.found.get("_old%d" % position, []) %}
+      AND (NOT regexp_full_match({{ text }}, '\d+')
+        OR 'VARCHAR' IN json_type(_json, [{{ places | map("literal") | join(", ") or "'/'" }}])) THEN
       {{ decimal(text, described ~ ".parameters.scale") }}
     {% endif %}
   END,
@@ -55,9 +60,10 @@ coalesce(
 {% macro open() %}
 SELECT
   * REPLACE (
+    CASE WHEN NOT _is_marker THEN _fault END AS _fault,
     {% for field in shape.fields %}
     {% if not field.expr %}
-    {{ decoded("_image%d" % loop.index0, field) }} AS _in{{ loop.index0 }},
+    {{ decoded(field, loop.index0) }} AS _in{{ loop.index0 }},
     {% endif %}
     {% endfor %}
   )
@@ -74,10 +80,17 @@ FROM (
       AS _image{{ loop.index0 }},
     {% endif %}
     {% endfor %}
-    -- Logical messages, transaction and schema events, and heartbeats, which hold only a time.
-    coalesce(_in_op = 'm', _in_marker IS NOT NULL OR (_in_sent IS NOT NULL AND coalesce(
-      _in_table, {% for input in inputs if input.name[3:].isdigit() %}{{ input.name }}::string, {% endfor %}NULL
-    ) IS NULL)) AS _is_marker,
+    -- Logical messages, transaction and schema events, tombstones and heartbeats.
+    CASE
+      WHEN _in_op IS NOT NULL THEN _in_op = 'm'
+      WHEN _in_status IN ('BEGIN', 'END') OR _in_ddl IS NOT NULL THEN true
+      {% if scan.format == "json" %}
+      WHEN regexp_full_match(
+        coalesce(json_extract(_json, '/payload'), json(_json)), 'null|\{"ts_ms":\d+\}'
+      ) THEN true
+      {% endif %}
+      ELSE false
+    END AS _is_marker,
     CASE WHEN _in_table IS NOT NULL THEN concat_ws('.', _in_db, _in_schema, _in_table) END AS _table,
     suffix('.' || lower(_table), '.' || lower({{ shape.log_table | literal }})) AS _is_chosen,
     list_filter(

@@ -5,8 +5,8 @@
 
 {# A number as text that sorts as it does. A negative one has its digits turned round. #}
 {% macro number(value) -%}
-{% call values.let("part", "string_split(ltrim(%s::string, '-0') || '.', '.')" % value) %}
-  {% set digits = "lpad(strlen(part[1])::string, 2, '0') || part[1] || rtrim(part[2], '0')" %}
+{% call values.let("_part", "string_split(ltrim(%s::string, '-0') || '.', '.')" % value) %}
+  {% set digits = "lpad(strlen(_part[1])::string, 2, '0') || _part[1] || rtrim(_part[2], '0')" %}
   CASE WHEN {{ value }} >= 0 THEN 'P' || {{ digits }} || '.'
   ELSE 'N' || translate({{ digits }}, '0123456789', '9876543210') || '~' END
 {% endcall %}
