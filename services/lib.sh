@@ -105,8 +105,8 @@ fetch_jars() {
   cp "$here/$1/pom.xml" "$top/$1.pom"
 }
 
-# classpath FOLDER: its settings and our classes, ahead of its jars.
-classpath() { echo "$here/$1:$run/classes:$(<"$top/$1.jars")"; }
+# classpath FOLDER [OTHER]: its settings and our classes, ahead of its jars or those of OTHER.
+classpath() { echo "$here/$1:$run/classes:$(<"$top/${2:-$1}.jars")"; }
 
 # compile CLASSPATH FILE...
 compile() { javac -proc:none -nowarn -d "$run/classes" -cp "$@"; }

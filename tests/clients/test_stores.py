@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -16,10 +17,15 @@ def s3_url():
     return f"s3://retally/{uuid4().hex}"
 
 
-@pytest.fixture(params=["path", "file", pytest.param("s3", marks=pytest.mark.service)])
+REMOTE = [pytest.param(kind, marks=pytest.mark.service) for kind in ("s3", "webhdfs")]
+
+
+@pytest.fixture(params=["path", "file", *REMOTE])
 def folder(request, tmp_path):
     if request.param == "s3":
         return Folder(s3_url())
+    if request.param == "webhdfs":
+        return Folder(f"{os.environ['RETALLY_TEST_WEBHDFS']}/{uuid4().hex}")
     return Folder(f"{'file://' if request.param == 'file' else ''}{tmp_path}/my staging")
 
 
@@ -70,6 +76,13 @@ def test_a_missing_bucket_is_an_error_and_is_not_created(parquet):
     with pytest.raises(ServiceError, match="bucket") as raised:
         Folder(url).put(parquet, "x")
     assert not isinstance(raised.value, TransientError)
+
+
+def test_a_store_that_is_down_does_not_look_empty():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(TransientError, match="refused"):
+            Folder(f"webhdfs://127.0.0.1:{closed.getsockname()[1]}/x").children("t")
 
 
 def test_local_files_are_readable_by_others_whatever_the_umask(tmp_path, parquet):

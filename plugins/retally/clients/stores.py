@@ -63,7 +63,9 @@ def store_errors(url: str) -> Iterator[None]:
         raise
     except Exception as error:
         package = type(error).__module__.partition(".")[0]
-        if not isinstance(error, OSError) and package not in ("botocore", "aiohttp", "pyarrow"):
+        # fsspec passes on most of WebHDFS's failures, such as safe mode, as RuntimeError.
+        faults = (OSError, RuntimeError) if url.startswith("webhdfs://") else (OSError,)
+        if not isinstance(error, faults) and package not in ("botocore", "aiohttp", "pyarrow"):
             raise
         refused = isinstance(error, _REFUSALS) or type(error).__name__ in _REFUSALS_OF_BOTOCORE
         kind = ServiceError if refused else TransientError
@@ -167,6 +169,7 @@ class _Remote:
 
     def children(self, relative: str) -> dict[str, float]:
         store, path = self._locate(relative)
+        store.ls(path)  # Fails if the store is down, where `find` would give nothing.
         times: dict[str, float] = {}
         # A folder in S3 has no time of its own, so each child takes the newest below it.
         for name, info in store.find(path, withdirs=True, detail=True).items():
