@@ -32,7 +32,8 @@ connection() { echo "export AIRFLOW_CONN_${1^^}=${2@Q}"; }
 # --- Processes
 
 # birth PID: when a live process began, which tells it from a later one with the same id.
-birth() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" { print $20 }' || true; }
+# A zombie holds its ports until its last thread has gone.
+birth() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" || $18 > 1 { print $20 }' || true; }
 
 is_alive() { [[ -n $2 && $(birth "$1") == "$2" ]]; }
 
