@@ -1,0 +1,1 @@
+"""Retally against its peers. `python -m benchmarks --help` says how to run them."""
