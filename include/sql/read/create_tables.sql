@@ -1,11 +1,10 @@
 {# Makes the reader's tables anew. `_reason` is NULL for a good row, and empty for a skipped one.
-   A column named rowid would hide DuckDB's own, so it gets its name last.
    shape: the fields. log: the change-log format, if any. #}
 -- A row's place in its file is told by the order in which rows are inserted.
 SET preserve_insertion_order = true;
 CREATE OR REPLACE TEMP TABLE incoming (
   {% for field in shape.fields %}
-  {{ (field.name if field.name | lower != "rowid" else "_rowid") | name }} {{ field.type }},
+  {{ field.name | name }} {{ field.type }},
   {% endfor %}
   _file int,
   _row bigint,

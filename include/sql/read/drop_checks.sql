@@ -1,10 +1,6 @@
-{# Leaves only the good rows and their columns. shape: the fields.
-   any_skipped: whether there are rows to delete. #}
+{# Leaves only the good rows and their columns. any_skipped: whether there are rows to delete. #}
 {% if any_skipped %}
 DELETE FROM incoming WHERE _reason = '';
 {% endif %}
 ALTER TABLE incoming DROP _reason;
-ALTER TABLE incoming DROP IF EXISTS _table;
-{% for field in shape.fields if field.name | lower == "rowid" %}
-ALTER TABLE incoming RENAME _rowid TO {{ field.name | name }};
-{% endfor %}
+ALTER TABLE incoming DROP IF EXISTS _table

@@ -1,6 +1,8 @@
-{# Numbers each file's rows from 1. A window function would make the scan use only one core.
-   starts: each file's first rowid. log: the change-log format, if any. #}
-UPDATE incoming SET _row = rowid + 1 - {{ starts[0] if starts | length == 1 else (starts or [0]) ~ "[_file + 1]" }};
+{# Makes each file's row numbers start from 1.
+   starts: how many rows come before each file's. log: the change-log format, if any. #}
+{% if starts | select | list %}
+ALTER TABLE incoming ALTER _row TYPE bigint USING _row - {{ starts }}[_file + 1];
+{% endif %}
 {% if log == "dms" %}
 -- Without a sequence, a change is ordered by its file's name and then by its place in the file.
 ALTER TABLE incoming ALTER _subseq TYPE string

@@ -103,6 +103,8 @@ def _pool(job: Job, layout: _Layout, parts: list[Part]) -> Path:
         for part in parts:
             with part.attempt():
                 content = part.path.read_bytes().removeprefix(codecs.BOM_UTF8)
+                if part.has_changed():  # What was proved of it may no longer be so.
+                    continue
                 if layout.skip:
                     content = content.partition(b"\n")[2]
                 if rows := content.replace(b"\r", b"").rstrip(b"\n"):
@@ -196,10 +198,12 @@ def _name_fields(job: Job, part: Part, candidates: Iterator[list[_Layout]]) -> _
     forms = [fields]
     while len(forms[-1]) > 1 and fold(forms[-1][-1]) in optional:
         forms.append(forms[-1][:-1])
-    if part.is_load:
-        for absent in (_DMS_ENVELOPE[:1], _DMS_ENVELOPE):
-            forms.append(tuple(name for name in fields if fold(name) not in absent))
     rows = list(candidates)
+    if part.is_load and rows:
+        # A full load has I for its operation, if it has one at all.
+        has_op = any(layout.names[0] == "I" for layout in rows[0])
+        absent = [_DMS_ENVELOPE[1:]] if has_op else [_DMS_ENVELOPE[:1], _DMS_ENVELOPE]
+        forms[1:1] = [tuple(name for name in fields if fold(name) not in each) for each in absent]
     for names in forms:
         for layout in (layout for layouts in rows for layout in layouts):
             if len(layout.names) == len(names):
@@ -220,14 +224,15 @@ def _tidy(job: Job, part: Part, layout: _Layout) -> _Layout:
     new = old if old in DELIMITERS else ","
     target, line, count = job.spool(), 0, width
     level, is_verbatim = Regularity.LINES, old == new and not layout.spaced
+    is_plain = dialect.plain_row(width).fullmatch
     with target.open("w", encoding="utf-8", newline="") as tidy:
         for line, text in part.walk():  # noqa: B007
-            if '"' not in text and is_verbatim and text.count(old) == width - 1:
+            if "\n" in text or "\r" in text:
+                level = Regularity.WIDTH
+            if is_verbatim and (is_plain(text) if '"' in text else text.count(old) == width - 1):
                 count = width
                 tidy.write(f"{text}{new}\n")
                 continue
-            if "\n" in text or "\r" in text:
-                level = Regularity.WIDTH
             values = dialect.split(text, spaced=layout.spaced)
             count = width if values is None else len(values)
             if values is None:

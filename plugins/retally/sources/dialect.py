@@ -20,6 +20,7 @@ class Dialect:
         self._field = re.compile(f'(?:{pad}"({_INSIDE})"{pad})?+({bare})({mark})?', re.DOTALL)
         closed = f'(?:{pad}"{_INSIDE}"|(?!{pad}")){bare}{mark}'
         self._ends_in_quotes = re.compile(f'(?:{closed})*+{pad}"{_INSIDE}', re.DOTALL).fullmatch
+        self._plain_field = f'(?:"{_INSIDE}"|[^"{mark}]*+)'
         self._is_blank = re.compile(f'(?:{mark}|[ \t]|"[ \t]*")*+').fullmatch
 
     def rows(self, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -44,6 +45,11 @@ class Dialect:
             if not separator:
                 break
         return values
+
+    def plain_row(self, width: int) -> re.Pattern[str]:
+        """Matches a row of so many fields, each either wholly in quotes or without any."""
+        field, mark = self._plain_field, re.escape(self.delimiter)
+        return re.compile(f"{field}(?:{mark}{field}){{{width - 1}}}")
 
     def _has_no_value(self, text: str) -> bool:
         values = self.split(text)

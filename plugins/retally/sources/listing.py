@@ -11,7 +11,7 @@ from datetime import datetime
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, Self
 
 import xxhash
 from msgspec import Struct
@@ -56,33 +56,29 @@ class LocalFile(Struct, frozen=True):
         if not self.digest or self.file.remote:
             return not self.digest
         try:
-            return _local_state(self.local.stat()).fingerprint != self.file.fingerprint
+            return _local_state(self.local.stat())[1] != self.file.fingerprint
         except FileNotFoundError:
             return True
 
 
-class _State(NamedTuple):
-    size: int
-    fingerprint: str
-    modified: float
-
-
+_State = tuple[int, str, float]
+"""A file's size, its fingerprint, and when it was last written."""
 _Entries = Iterator[tuple[str, Callable[[], _State] | None]]
 """What a folder holds: each name and, unless it is a folder, a way to get its state."""
 
 
 def list_files(pattern: str) -> Listing:
     """The files that match an absolute pattern or a URL, in name order."""
-    found = _search(pattern)
-    now = time.time()
-    recent = {file: at for file, at in found.items() if at > now - SETTLE_SECONDS}
-    if not recent:
-        return Listing(list(found), [])
-    time.sleep(min(max(recent.values()) - now, 0) + SETTLE_SECONDS)
-    # A second look is needed only for the files that were waited for.
-    paths = {file.path for file in found}
-    again = [file for file in _search(pattern) if file.path in paths]
-    return Listing([f for f in again if f in found], [f for f in again if f not in found])
+    found, newest = _search(pattern)
+    age = time.time() - newest
+    if age >= SETTLE_SECONDS:
+        return Listing(found, [])
+    time.sleep(SETTLE_SECONDS - max(age, 0))
+    # A file that has come since was not waited for, and belongs to the next run.
+    before = {file.path: file.fingerprint for file in found}
+    again = [file for file in _search(pattern)[0] if file.path in before]
+    settled = [file for file in again if file.fingerprint == before[file.path]]
+    return Listing(settled, [file for file in again if file.fingerprint != before[file.path]])
 
 
 class Fetcher:
@@ -117,7 +113,7 @@ class Fetcher:
             local.touch()
             with store_errors(file.path), suppress(FileNotFoundError):
                 store.get_file(path, str(local))
-                same = _remote_state(store.info(path)).fingerprint == file.fingerprint
+                same = _remote_state(store.info(path))[1] == file.fingerprint
             with local.open("rb") as stream:
                 self._copies[file] = LocalFile(file, local, _digest(stream) if same else "")
         return self._copies[file]
@@ -127,7 +123,7 @@ def _hash_in_place(file: File) -> LocalFile:
     local = Path(file.path)
     with local.open("rb", buffering=0) as stream:
         digest = _digest(stream)
-        same = _local_state(os.fstat(stream.fileno())).fingerprint == file.fingerprint
+        same = _local_state(os.fstat(stream.fileno()))[1] == file.fingerprint
     return LocalFile(file, local, digest if same else "")
 
 
@@ -138,8 +134,8 @@ def _digest(stream: IO[bytes]) -> str:
     return hasher.hexdigest()
 
 
-def _search(pattern: str) -> dict[File, float]:
-    """Each matching file, in name order, with the time at which it was last written."""
+def _search(pattern: str) -> tuple[list[File], float]:
+    """The matching files in name order, and the latest time at which one was written."""
     parts = pattern.split("/")
     fixed = next(
         (i for i, part in enumerate(parts) if _WILDCARD.search(_ESCAPED.sub("", part))),
@@ -158,10 +154,11 @@ def _search(pattern: str) -> dict[File, float]:
         folder, root = _LOGIN.sub("://", folder, count=1), f"{root.rstrip('/')}/"
         with store_errors(folder):
             states = dict(_walk(partial(_remote_children, store, root), "", parts[fixed:]))
-    return {
-        File(folder + name, name, size, fingerprint, store and (store, root + name)): modified
-        for name, (size, fingerprint, modified) in sorted(states.items())
-    }
+    files = [
+        File(folder + name, name, *states[name][:2], store and (store, root + name))
+        for name in sorted(states)
+    ]
+    return files, max((modified for _, _, modified in states.values()), default=0)
 
 
 def _walk(
@@ -215,11 +212,11 @@ def _entry_state(entry: os.DirEntry[str]) -> _State:
 
 def _local_state(stat: os.stat_result) -> _State:
     fingerprint = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
-    return _State(stat.st_size, fingerprint, stat.st_mtime)
+    return stat.st_size, fingerprint, stat.st_mtime
 
 
 def _remote_state(info: Mapping[str, Any]) -> _State:
     """From a listing of S3, HDFS or WebHDFS."""
     when = info.get("LastModified") or info.get("mtime") or info.get("modificationTime", 0) / 1000
     modified = when.timestamp() if isinstance(when, datetime) else float(when)
-    return _State(info["size"], f"{info['size']}:{info.get('ETag', modified)}", modified)
+    return info["size"], f"{info['size']}:{info.get('ETag', modified)}", modified

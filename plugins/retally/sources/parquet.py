@@ -19,9 +19,9 @@ _PAGE = 10_000
 
 def plan(job: Job, parts: Sequence[Part]) -> Iterator[Scan]:
     for members in _by_schema(job, list(parts)):
-        described = job.db.sql(f"FROM {_table(members[0].path)}")
         try:
-            columns = dict(_columns(zip(described.columns, described.types, strict=True), job))
+            top = _describe(job, members[0].path)
+            columns = dict(_columns(top, job))
             names = [".".join(map(str, steps)) for steps in columns]
             found = {name: list(columns)[i] for name, i in job.match(names).items()}
         except UnreadableError as error:
@@ -31,7 +31,7 @@ def plan(job: Job, parts: Sequence[Part]) -> Iterator[Scan]:
         used = {steps[0] for steps in found.values()}
         for part in members:
             part.missing = job.missing(found)
-            part.outcome.ignored = [name for name in described.columns if name not in used]
+            part.outcome.ignored = [name for name in top if name not in used]
             part.walk = partial(_rows, job, part.path)
         stored = {name: columns[steps] for name, steps in found.items()}
         types = {
@@ -41,7 +41,7 @@ def plan(job: Job, parts: Sequence[Part]) -> Iterator[Scan]:
         }
         options = {"found": found, "stored": {name: type_.id for name, type_ in stored.items()}}
         # A column named file_index hides the one by which DuckDB tells files apart.
-        is_hidden = "file_index" in map(fold, described.columns)
+        is_hidden = "file_index" in map(fold, top)
         for group in [[part] for part in members] if is_hidden else [members]:
             yield Scan(format="parquet", parts=group, options=options, types=types)
 
@@ -63,12 +63,22 @@ def _by_schema(job: Job, parts: list[Part]) -> list[list[Part]]:
     return list(groups.values())
 
 
+def _describe(job: Job, path: Path) -> dict[str, DuckDBPyType]:
+    try:
+        described = job.db.sql(f"FROM {_table(path)}")
+        return dict(zip(described.columns, described.types, strict=True))
+    except duckdb.Error as error:
+        raise _damaged(error) from error
+
+
 def _columns(
-    top: Iterator[tuple[str, DuckDBPyType]], job: Job
+    top: dict[str, DuckDBPyType], job: Job
 ) -> Iterator[tuple[tuple[str | int, ...], DuckDBPyType]]:
     """The file's columns, and the values inside them that dotted paths lead to."""
     paths = [fold(path) for each in job.inputs for path in each.paths]
-    todo: list[tuple[tuple[str | int, ...], DuckDBPyType]] = [((n,), type_) for n, type_ in top]
+    todo: list[tuple[tuple[str | int, ...], DuckDBPyType]] = [
+        ((n,), type_) for n, type_ in top.items()
+    ]
     for steps, type_ in todo:
         yield steps, type_
         prefix = fold(".".join(map(str, steps))) + "."
@@ -95,14 +105,21 @@ def _native(stored: DuckDBPyType, wanted: Input) -> str | None:
     return "number" if fits else None
 
 
+def _damaged(error: duckdb.Error) -> UnreadableError:
+    return UnreadableError(f"it is damaged: {file_fault(error)}")
+
+
 def _table(path: Path) -> str:
     return f"read_parquet({literal(str(path), 'duckdb')}, hive_partitioning = false)"
 
 
 def _rows(job: Job, path: Path) -> Iterator[tuple[int, str]]:
     """Each row as JSON. Its position stands for its line."""
-    with job.db.cursor() as cursor:
-        cursor.execute("SET TimeZone = 'UTC'")
-        cursor.execute(f"SELECT to_json(_record) FROM {_table(path)} AS _record")
-        pages = iter(partial(cursor.fetchmany, _PAGE), [])
-        yield from enumerate((text for page in pages for (text,) in page), 1)
+    try:
+        with job.db.cursor() as cursor:
+            cursor.execute("SET TimeZone = 'UTC'")
+            cursor.execute(f"SELECT to_json(_record) FROM {_table(path)} AS _record")
+            pages = iter(partial(cursor.fetchmany, _PAGE), [])
+            yield from enumerate((text for page in pages for (text,) in page), 1)
+    except duckdb.Error as error:
+        raise _damaged(error) from error

@@ -182,9 +182,7 @@ class _Reading:
             incoming.reject(
                 "SELECT _file, _row, _reason AS reason FROM incoming WHERE _reason > ''"
             )
-        self.job.run(
-            "drop_checks", shape=self.shape, any_skipped=any(part.outcome.skipped for part in parts)
-        )
+        self.job.run("drop_checks", any_skipped=any(part.outcome.skipped for part in parts))
         return incoming
 
     def _check_columns(self, part: Part, *, needs_values: bool) -> None:
