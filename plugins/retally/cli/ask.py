@@ -19,6 +19,7 @@ def sql(path: str, query: str, form: str) -> None:
     pipeline = load_pipeline(path)
     translated = select.translate(pipeline, query)
     with open_warehouse(pipeline, find_connection, write=False) as warehouse:
+        warehouse.confine()
         result = warehouse.query(translated)
         _PRINTERS[form](result.columns, result.rows)
 
@@ -41,8 +42,7 @@ def status(path: str, as_json: bool) -> None:
 
 def verify(path: str) -> None:
     pipeline = load_pipeline(path)
-    with open_warehouse(pipeline, find_connection, write=False) as warehouse:
-        findings = checks.verify(warehouse, pipeline)
+    findings = checks.verify(pipeline, find_connection)
     for finding in findings:
         if finding.rows:
             print_table(finding.columns, finding.rows, finding.table, errors=True)

@@ -19,7 +19,7 @@ _COUNTS = ("read", "loaded", "duplicate", "skipped", "rejected")
 def run(path: str, as_json: bool) -> None:
     pipeline = load_pipeline(path)
     with _progress_bar() as progress:
-        outcome = Runner(pipeline, find_connection, progress).refresh()
+        outcome = Runner(pipeline, find_connection, progress).run()
     _finish(pipeline, outcome, as_json)
 
 
@@ -28,13 +28,17 @@ def rebuild(
 ) -> None:
     pipeline = load_pipeline(path)
     interval = Interval(*(parse_time(time) if time else None for time in (start, end)))
-    names = [each.name for each in pipeline.downstream(table)] if table else None
-    _finish(pipeline, Runner(pipeline, find_connection).rebuild(interval, names), as_json)
+    names = [each.name for each in pipeline.downstream(table)] if table else list(pipeline.tables)
+    runner = Runner(pipeline, find_connection)
+    outcome = runner.rebuild(interval, names)
+    for name in names:
+        runner.publish(name, everything=interval.is_unbounded, outcome=outcome)
+    _finish(pipeline, outcome, as_json)
 
 
 def _finish(pipeline: Pipeline, outcome: Outcome, as_json: bool) -> None:
     if as_json:
-        print_json({"pipeline": pipeline.name, "tables": outcome.tables})
+        print_json({"pipeline": pipeline.name, "tables": outcome.tables, "copies": outcome.copies})
     else:
         print_table(
             ("table", "kind", *_COUNTS, "added", "removed", ""), _summary(pipeline, outcome)
@@ -55,6 +59,9 @@ def _summary(pipeline: Pipeline, outcome: Outcome) -> Iterator[tuple[object, ...
         )
         moved = ("", "") if kind == "view" else (report.added, report.removed)
         yield name, kind, *counts, *moved, "; ".join(map(str, filter(None, notes)))
+    for name, report in outcome.copies.items():
+        blank = [""] * len(_COUNTS)
+        yield name, "copy", *blank, report.added, report.removed, "failed" if report.error else ""
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from retally.errors import PipelineError, naming, unknown
 from retally.pipeline import spec
+from retally.pipeline.compile_copies import check_distinct, with_copies
 from retally.pipeline.compile_input import companions, compile_input
 from retally.pipeline.compile_rollup import compile_rollup
 from retally.pipeline.plan import (
@@ -87,6 +88,8 @@ class _Compiler:
         for name in order:
             with naming(f"tables: {name}"):
                 tables[name] = self._register(self._table(name, inputs[name]))
+                tables[name] = with_copies(tables[name], self._settings)
+        check_distinct(tables.values())
         return tables
 
     def _inputs(self, name: str, table: spec.Table) -> spec.Names:
@@ -158,13 +161,14 @@ def _with_followers(tables: dict[str, AnyTable]) -> dict[str, AnyTable]:
             followers.setdefault(table.input.origin.name, []).append(table.store)
         if table.kind == "changes":
             followers.setdefault(table.stores[0].name, []).append(table.stores[1])
-    return {
-        name: replace(
-            table,
-            stores=tuple(
-                replace(store, followers=tuple(followers.get(store.name, ())))
-                for store in table.stores
-            ),
-        )
-        for name, table in tables.items()
-    }
+
+    def followed(store: Store, table: AnyTable) -> Store:
+        copies = tuple(copy.name for copy in table.copies if copy.store.name == store.name)
+        return replace(store, followers=tuple(followers.get(store.name, ())), copies=copies)
+
+    planned = {}
+    for name, table in tables.items():
+        stores = tuple(followed(store, table) for store in table.stores)
+        copies = tuple(replace(copy, store=stores[-1]) for copy in table.copies)
+        planned[name] = replace(table, stores=stores, copies=copies)
+    return planned

@@ -38,7 +38,7 @@ def compile_input(
             shape, stores, relations = _changes(name, table, columns, dialect)
     return InputTable(
         name=name,
-        kind=_kind(table),
+        kind=spec.tag_of(table),
         settings=table,
         shape=shape,
         stores=stores,
@@ -78,10 +78,6 @@ def require_time(key: str, name: str, columns: Columns) -> None:
         )
 
 
-def _kind(table: spec.Input) -> str:
-    return str(table.__struct_config__.tag)
-
-
 def _fields(table: spec.Input, dialect: Dialect) -> tuple[Field, ...]:
     fields: list[Field] = []
     for name, column in table.columns.items():
@@ -116,6 +112,9 @@ def _check_source(source: spec.Source, table: spec.Input) -> None:
         if (value := getattr(source, key)) is not None:
             with naming(key):
                 parse_time(value) if key == "since" else Span.parse(value)
+    is_copied = isinstance(source, spec.SqlSource | spec.CassandraSource)
+    if is_copied and isinstance(table, spec.Events) and not table.key:
+        raise PipelineError("rows are read more than once from it, so the table needs a `key`")
     if isinstance(source, spec.TableSource) and source.table.count(".") != 1:
         raise PipelineError(f"table: write '{source.table}' as DATABASE.NAME")
 
@@ -124,7 +123,7 @@ def _store(name: str, table: spec.Input, columns: Columns, key: spec.Names, **mo
     if table.hive:
         require_columns("hive: clustered_by", table.hive.clustered_by, columns)
     definition = {
-        "kind": _kind(table),
+        "kind": spec.tag_of(table),
         "key": sorted(table.key),  # type: ignore[attr-defined]
         "time": getattr(table, "time", None),
         "log": as_json(getattr(table, "log", None)),

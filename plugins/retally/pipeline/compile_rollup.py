@@ -173,7 +173,7 @@ def _is_always_timed(source: Relation, time: str) -> bool:
 
 def _definition(table: spec.Rollup) -> dict[str, object]:
     """A longer or shorter grace period changes no stored row."""
-    settings = msgspec.structs.replace(table, close_after=None, hive=None)
+    settings = msgspec.structs.replace(table, close_after=None, hive=None, publish=())
     return dict(as_json(settings))
 
 

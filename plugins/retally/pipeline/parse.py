@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any, TypeVar, get_args
 
 import msgspec
 
 from retally.errors import PipelineError, naming, unknown
 from retally.pipeline import spec
+from retally.pipeline.buckets import Span, parse_time
 from retally.pipeline.plan import PARTITION
 from retally.pipeline.types import parse_type
 
@@ -20,7 +22,7 @@ _LOGS = ("oplog", "debezium", "dms", "sqlserver")
 
 
 def parse_pipeline(data: Any) -> spec.PipelineFile:
-    return _model(data, spec.PipelineFile, tables=_named(_table), database=_name)
+    return _model(data, spec.PipelineFile, tables=_named(_table), database=_name, dag=_dag)
 
 
 def _model(data: Any, model: type[M], /, **parsers: Parser) -> M:
@@ -144,6 +146,25 @@ def _join(data: Any) -> spec.Join:
     return _model(full, spec.Join, table=_name, using=_names, **{"as": _name})
 
 
+def _duration(data: Any) -> timedelta:
+    span = Span.parse(_text(data))
+    if span.months or span.seconds > 365 * 86_400:
+        raise PipelineError("must be in seconds, minutes, hours, days or weeks, up to 365d")
+    return timedelta(seconds=span.seconds)
+
+
+def _dag(data: Any) -> spec.Dag:
+    durations = ("dagrun_timeout", "retry_delay", "max_retry_delay", "execution_timeout")
+    return _model(
+        data,
+        spec.Dag,
+        tags=_each(_text),
+        email=_each(_text),
+        **dict.fromkeys(("start_date", "end_date"), lambda value: parse_time(_text(value))),
+        **dict.fromkeys(durations, _duration),
+    )
+
+
 def _table(data: Any) -> spec.Model:
     kinds = _tagged(spec.Table)
     settings = dict(_mapping(data))
@@ -164,6 +185,7 @@ def _table(data: Any) -> spec.Model:
         by=_each(lambda item: _name(item) if isinstance(item, str) else _named(_text)(item)),
         measures=_named(_text),
         join=_each(_join),
+        publish=_each(lambda value: _by_key(value, spec.Target, indexes=_names)),
         hive=lambda value: _model(value, spec.HiveLayout, clustered_by=_names),
         **{"from": _name},
     )

@@ -46,6 +46,8 @@ class Store(Plan, frozen=True, kw_only=True, tag=True):
     hive: spec.HiveLayout | None = None
     followers: tuple["Store", ...] = ()
     """The stores that read this one's deltas."""
+    copies: Names = ()
+    """The published copies that read them."""
 
     @property
     def table(self) -> str:
@@ -77,6 +79,17 @@ class Relation(Plan, frozen=True, kw_only=True):
     grows_only: bool = False
 
 
+class Copy(Plan, frozen=True, kw_only=True):
+    """A relation, kept equal in an outside table."""
+
+    name: str
+    """Unique in the pipeline, and fit to be a task's id."""
+    target: spec.Target
+    store: Store
+    relation: Relation
+    """Events without a key are given the one that they are stored under."""
+
+
 class Table(Plan, frozen=True, kw_only=True, tag_field="plan"):
     name: str
     kind: str
@@ -86,6 +99,7 @@ class Table(Plan, frozen=True, kw_only=True, tag_field="plan"):
     """In the order of their steps."""
     relations: tuple[Relation, ...] = ()
     """The table itself comes first."""
+    copies: tuple[Copy, ...] = ()
 
 
 class InputTable(Table, frozen=True, kw_only=True, tag="input"):
@@ -160,6 +174,13 @@ class Pipeline(Plan, frozen=True, kw_only=True):
     @property
     def dialect(self) -> Dialect:
         return self.settings.dialect
+
+    @property
+    def connections(self) -> Names:
+        """The ids of all the connections that a run needs."""
+        ends = [*self.settings.sources, *(c.target for t in self.tables.values() for c in t.copies)]
+        named = [self.settings.warehouse, *(getattr(end, "connection", None) for end in ends)]
+        return tuple(dict.fromkeys(filter(None, named)))
 
     def table(self, name: str) -> AnyTable:
         if name.lower() not in self.tables:

@@ -1,6 +1,7 @@
 """The pipeline file as users write it, with its short forms spelled out."""
 
-from typing import Annotated, Any, Literal
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -56,7 +57,65 @@ class TableSource(Polled, frozen=True, kw_only=True, tag="table"):
     partition: Partition | None = None
 
 
-Source = FileSource | TableSource
+class Connected(Polled, frozen=True, kw_only=True):
+    """A table behind a connection, which the file gives under the service's name."""
+
+    connection: str
+
+
+class SqlSource(Connected, frozen=True, kw_only=True, tag="sql"):
+    connection: str = field(name="sql")
+
+
+class CassandraSource(Connected, frozen=True, kw_only=True, tag="cassandra"):
+    connection: str = field(name="cassandra")
+
+
+class PhoenixSource(Connected, frozen=True, kw_only=True, tag="phoenix"):
+    connection: str = field(name="phoenix")
+
+
+class HBaseSource(Connected, frozen=True, kw_only=True, tag="hbase"):
+    connection: str = field(name="hbase")
+
+
+Source = FileSource | TableSource | SqlSource | CassandraSource | PhoenixSource | HBaseSource
+
+
+class Published(Model, frozen=True, kw_only=True, tag_field="via"):
+    connection: str
+    table: str
+    of: Literal["adjustments"] | None = None
+    adopt: bool = False
+
+
+class SqlTarget(Published, frozen=True, kw_only=True, tag="sql"):
+    connection: str = field(name="sql")
+
+
+class PhoenixTarget(Published, frozen=True, kw_only=True, tag="phoenix"):
+    connection: str = field(name="phoenix")
+    salt: Annotated[int, Meta(ge=1, le=256)] | None = None
+    row_timestamp: bool = False
+
+
+class HBaseTarget(Published, frozen=True, kw_only=True, tag="hbase"):
+    connection: str = field(name="hbase")
+    family: str = "cf1"
+    separator: str = "|"
+    encoding: Literal["text", "binary"] = "text"
+    row_key: Names = ()
+    salt: Annotated[int, Meta(ge=1, le=256)] | None = None
+    indexes: Names = ()
+    overlay: str | None = None
+
+
+Target = SqlTarget | PhoenixTarget | HBaseTarget
+
+
+def tag_of(model: Model) -> str:
+    """The kind of a table, or the service of a source or a target."""
+    return str(model.__struct_config__.tag)
 
 
 class HiveLayout(Model, frozen=True, kw_only=True):
@@ -68,6 +127,7 @@ class Stored(Model, frozen=True, kw_only=True, tag_field="kind"):
     """A table that holds rows."""
 
     hive: HiveLayout | None = None
+    publish: tuple[Target, ...] = ()
 
 
 class Input(Stored, frozen=True, kw_only=True):
@@ -126,6 +186,42 @@ class View(Model, frozen=True, kw_only=True, tag_field="kind", tag="view"):
 Table = Events | Lookup | Changes | Rollup | View
 
 
+class Dag(Model, frozen=True, kw_only=True):
+    """Arguments for the DAG and its tasks, under Airflow's names. None leaves a default alone."""
+
+    description: str | None = None
+    dag_display_name: str | None = None
+    doc_md: str | None = None
+    tags: Names = ()
+    owner_links: dict[str, str] | None = None
+    access_control: dict[str, Names | dict[str, Names]] | None = None
+    start_date: datetime | None = None
+    end_date: datetime | None = None
+    catchup: bool | None = None
+    is_paused_upon_creation: bool | None = None
+    max_active_runs: Positive | None = None
+    max_active_tasks: Positive | None = None
+    max_consecutive_failed_dag_runs: Annotated[int, Meta(ge=0)] | None = None
+    dagrun_timeout: timedelta | None = None
+
+    owner: str | None = None
+    retries: Annotated[int, Meta(ge=0)] | None = None
+    retry_delay: timedelta | None = None
+    retry_exponential_backoff: Annotated[float, Meta(ge=0)] | None = None
+    max_retry_delay: timedelta | None = None
+    execution_timeout: timedelta | None = None
+    email: Names | None = None
+    email_on_failure: bool | None = None
+    email_on_retry: bool | None = None
+    pool: str | None = None
+    pool_slots: Positive | None = None
+    priority_weight: int | None = None
+    weight_rule: Literal["downstream", "upstream", "absolute"] | None = None
+    queue: str | None = None
+    executor: str | None = None
+    run_as_user: str | None = None
+
+
 class PipelineFile(Model, frozen=True, kw_only=True):
     tables: Annotated[dict[str, Table], Meta(min_length=1)]
     schedule: str | Names | None = "@hourly"
@@ -133,8 +229,14 @@ class PipelineFile(Model, frozen=True, kw_only=True):
     staging: str | None = None
     database: str | None = None
     hive_conf: dict[str, str] = {}
-    dag: dict[str, Any] = {}
+    dag: Dag = Dag()
 
     @property
     def dialect(self) -> Dialect:
         return "hive" if self.warehouse else "duckdb"
+
+    @property
+    def sources(self) -> list[Source]:
+        tables = self.tables.values()
+        snapshots = (table.snapshot for table in tables if isinstance(table, Changes))
+        return [*(t.source for t in tables if isinstance(t, Input)), *filter(None, snapshots)]

@@ -12,7 +12,7 @@ from retally.tables.files import loader_of
 from retally.tables.intake import LATENESS
 from retally.tables.report import Report
 from retally.warehouse.base import Warehouse
-from retally.warehouse.ledger import Held, Ledger
+from retally.warehouse.ledger import CopyState, Held, Ledger
 
 SHOWN_GAPS = 10
 
@@ -96,6 +96,9 @@ def _pending(
             pending.append(f"the first load of {store.name}")
         elif head.cursors.get(store.name) != ledger.head.cursor:
             pending.append(f"changes in {store.name}")
+    for copy in table.copies:
+        if head.copies.get(copy.name, CopyState()).cursor != head.cursor:
+            pending.append(f"publishing to {copy.target.table} on {copy.target.connection}")
     if head.poll.sweep_from:
         pending.append(f"a sweep from {head.poll.sweep_from}")
     return pending

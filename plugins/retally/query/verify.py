@@ -1,12 +1,17 @@
-"""Compares every table with a recompute."""
+"""Compares every table with a recompute, and every published copy with its table."""
 
 from dataclasses import dataclass
 
+from retally.clients.connections import Lookup
+from retally.errors import naming
 from retally.pipeline.plan import AnyTable, InputTable, Pipeline, RollupTable, Store
+from retally.publish.shipping import Shipper
 from retally.tables.kinds import rollup_of
 from retally.tables.state import State
 from retally.tables.step import ledger_of
 from retally.warehouse.base import Row, Warehouse
+from retally.warehouse.connect import open_warehouse
+from retally.warehouse.local import duckdb_errors
 from retally.warehouse.scope import EVERYTHING
 
 SHOWN_ROWS = 20
@@ -21,11 +26,24 @@ class Finding:
     """The first of the rows at fault."""
 
 
-def verify(warehouse: Warehouse, pipeline: Pipeline) -> list[Finding]:
+def verify(pipeline: Pipeline, connections: Lookup) -> list[Finding]:
     findings = []
-    for table in pipeline.tables.values():
-        with warehouse.scratch():
-            findings += _verify(warehouse, table)
+    with open_warehouse(pipeline, connections, write=False) as warehouse:
+        for table in pipeline.tables.values():
+            with warehouse.scratch(), naming(table.name):
+                findings += _verify(warehouse, table)
+    for copy in (copy for table in pipeline.tables.values() for copy in table.copies):
+        with duckdb_errors(), naming(copy.name):
+            found = Shipper(pipeline, copy, connections).differences(SHOWN_ROWS)
+        if found.count:
+            problem = f"differs from its table in {found.count:,} rows"
+            at = found.columns.index("_sign")
+            columns = (*found.columns[:at], "", *found.columns[at + 1 :])
+            rows = tuple(
+                (*row[:at], "in the copy" if row[at] < 0 else "missing", *row[at + 1 :])
+                for row in found.first
+            )
+            findings.append(Finding(copy.name, problem, columns, rows))
     return findings
 
 

@@ -21,9 +21,12 @@ class Changes:
 
 
 def changes_since(
-    warehouse: Warehouse, store: Store, ledger: Ledger, cursor: Cursor | None
+    warehouse: Warehouse, store: Store, ledger: Ledger, cursor: Cursor | None, *, net: bool = True
 ) -> Changes | None:
-    """The net change to a store's rows. None if the cursor cannot be continued."""
+    """The change to a store's rows, or None if the cursor cannot be continued.
+
+    Unless it is `net`, the rows that both came and left since the cursor are among those that left.
+    """
     head = ledger.head
     if cursor is None or cursor.id != head.id or cursor.batch < head.oldest:
         return None
@@ -32,7 +35,7 @@ def changes_since(
     removals = any(batch.left for batch in batches)
     came = warehouse.rows(store, scope)
     sql = warehouse.sql(
-        "select_changes", store=store, cursor=cursor.batch, came=came, removals=removals
+        "select_changes", store=store, cursor=cursor.batch, came=came, removals=removals, net=net
     )
     return Changes(sql, scope, removals)
 

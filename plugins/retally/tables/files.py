@@ -85,8 +85,7 @@ class FileLoader:
             for h in ledger.head.held
             if h.file in waiting or (self._snapshot and h.file not in mine)
         ]
-        earlier = [Held(file=file, reason=why) for file, why in self._report.reasons.items()]
-        held = sorted({*kept, *earlier, *self._held}, key=lambda item: item.file)
+        held = sorted({*kept, *self._report.all_held, *self._held}, key=lambda item: item.file)
         head = replace(change.head, held=tuple(held[:MAX_HELD_NOTES]))
         if not self._snapshot or change.files:
             head = replace(head, backlog=self._backlog or self._snapshot or bool(self._rest))

@@ -91,7 +91,10 @@ class Intake:
             rejected=sum(outcome.bad for outcome in outcomes),
         )
         paths = [origin.path for origin in self._origins]
-        rejects = self._sql("intake/select_reject_notes", paths=paths) if counts.rejected else None
+        rejects = None
+        if counts.rejected:
+            numbered = all(origin.digest for origin in self._origins)
+            rejects = self._sql("intake/select_reject_notes", paths=paths, numbered=numbered)
         clock, lateness = self._lateness()
         return Change(
             head=replace(

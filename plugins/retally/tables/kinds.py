@@ -1,9 +1,10 @@
 """Refreshes and rebuilds one table, of whatever kind."""
 
+from retally.clients.connections import Lookup
 from retally.pipeline import spec
 from retally.pipeline.buckets import Interval
 from retally.pipeline.plan import AnyTable, InPlace, InputTable, Pipeline, RollupTable
-from retally.tables.copied import copy_table
+from retally.tables.copied import Copier
 from retally.tables.files import loader_of
 from retally.tables.polled_rollup import PolledRollup
 from retally.tables.report import Progress, Report
@@ -22,7 +23,10 @@ def rollup_of(warehouse: Warehouse, table: RollupTable) -> Rollup:
 class Tables:
     """Each method adds what it does to a report, which so also tells of work before a failure."""
 
-    def __init__(self, warehouse: Warehouse, pipeline: Pipeline, progress: Progress) -> None:
+    def __init__(
+        self, warehouse: Warehouse, pipeline: Pipeline, connections: Lookup, progress: Progress
+    ) -> None:
+        self._connections = connections
         self._warehouse = warehouse
         self._pipeline = pipeline
         self._progress = progress
@@ -48,8 +52,9 @@ class Tables:
             if not report.waiting_for:
                 report.add(rollup.rebuild(interval))
         elif isinstance(table, InputTable):
-            if not isinstance(table.settings.source, spec.FileSource):
-                self.refresh(table, report)
+            source = table.settings.source
+            if table.stores and not isinstance(source, spec.FileSource):
+                Copier(self._warehouse, table, source, self._connections, report).reread(interval)
             if table.kind == "changes":
                 report.add(State(self._warehouse, table).refresh(replay=True))
 
@@ -70,4 +75,6 @@ class Tables:
             )
             loader.load(self._progress)
         else:
-            copy_table(self._warehouse, table, source, report, snapshot=snapshot)
+            Copier(self._warehouse, table, source, self._connections, report).load(
+                snapshot=snapshot
+            )

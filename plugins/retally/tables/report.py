@@ -47,6 +47,10 @@ class Report(Struct, kw_only=True):
         self.ignored = list(dict.fromkeys(self.ignored + columns))
 
     @property
+    def all_held(self) -> tuple[Held, ...]:
+        return tuple(Held(file=file, reason=reason) for file, reason in self.reasons.items())
+
+    @property
     def problems(self) -> list[str]:
         held = [f"{file} is held: {reason}" for file, reason in self.reasons.items()]
         return [*held, self.error] if self.error else held

@@ -10,7 +10,7 @@ from retally.pipeline.plan import InputTable, RollupTable
 from retally.tables.rollup import StoredRollup
 from retally.tables.step import Change, ledger_of, step
 from retally.warehouse.base import Warehouse
-from retally.warehouse.ledger import Definition, Head, Ledger
+from retally.warehouse.ledger import CopyState, Definition, Head, Ledger
 from retally.warehouse.scope import Scope
 
 
@@ -18,7 +18,7 @@ def retire(warehouse: Warehouse, table: InputTable, rollups: Sequence[RollupTabl
     """Each stage is committed before the next, so a crash never counts a row twice, or not at all.
 
     The horizon moves, which keeps older rows out. All-time rollups add the rows behind it to their
-    frozen bases. Then the rows go, with no delta.
+    frozen bases, and published copies delete them. Then the rows go, with no delta.
     """
     if not (isinstance(table.settings, spec.Events) and table.settings.keep):
         return
@@ -48,6 +48,8 @@ def retire(warehouse: Warehouse, table: InputTable, rollups: Sequence[RollupTabl
     step(warehouse, store, move_horizon)
     head = ledger_of(warehouse, store).head
     if head.horizon == head.dropped or not followers_are_ready(head):
+        return
+    if any(head.copies.get(name, CopyState()).horizon != head.horizon for name in store.copies):
         return
     for rollup in rollups:
         StoredRollup(warehouse, rollup).freeze()

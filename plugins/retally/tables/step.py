@@ -135,7 +135,7 @@ def _commit(
     before, delta = ledger.head, change.delta
     number, at = before.batch + 1, commit_time(change.head)
     oldest = before.oldest
-    if change.left and not store.followers:
+    if change.left and not (store.followers or store.copies):
         oldest = number  # Nothing reads this delta, so it is not kept.
     elif number % TIDY_EVERY == 0:
         oldest = max(oldest, _oldest_needed(warehouse, store, ledger))
@@ -170,8 +170,10 @@ def _oldest_batch(ledger: Ledger) -> int:
 def _oldest_needed(warehouse: Warehouse, store: Store, ledger: Ledger) -> int:
     """The lowest cursor of any follower, but one that has fallen too far behind must recompute."""
     ledgers = filter(None, map(warehouse.ledger, store.followers))
-    cursors = filter(None, (follower.head.cursors.get(store.name) for follower in ledgers))
-    needed = min((cursor.batch for cursor in cursors), default=ledger.head.changed)
+    cursors = [follower.head.cursors.get(store.name) for follower in ledgers]
+    for state in filter(None, map(ledger.head.copies.get, store.copies)):
+        cursors += [state.cursor, *state.unfinished.values()]
+    needed = min((cursor.batch for cursor in cursors if cursor), default=ledger.head.changed)
     first_kept = _oldest_batch(ledger)
     forgotten = [b.number for b in ledger.batches if b.number < first_kept and (b.came or b.left)]
     return max([needed, *forgotten])

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
@@ -108,6 +109,10 @@ class Warehouse(ABC):
         """Makes the warehouse's rows readable locally, until the next download."""
 
     @abstractmethod
+    def export(self, sql: str, columns: Columns, file: Path) -> None:
+        """Streams rows into a local Parquet file, which outlasts this warehouse's locks."""
+
+    @abstractmethod
     def _apply(self, commit: Commit) -> None: ...
 
     @abstractmethod
@@ -119,6 +124,9 @@ class Warehouse(ABC):
 
     def pause(self) -> None:  # noqa: B027
         """Lets others in, between the batches of a long load."""
+
+    def confine(self) -> None:  # noqa: B027
+        """Keeps the statements that follow away from the worker's files."""
 
     def sql(self, template: str, /, **parameters: object) -> str:
         return render(template, self.dialect, db=self._prefix, **parameters)

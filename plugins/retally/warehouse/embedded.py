@@ -79,6 +79,9 @@ class Embedded(Warehouse):
         self.forget()
         self.__enter__()
 
+    def confine(self) -> None:
+        self.execute("SET enable_external_access = false")
+
     def forget(self) -> None:
         super().forget()
         self.__dict__.pop("_stamps", None)
@@ -135,6 +138,9 @@ class Embedded(Warehouse):
     def download(self, sql: str, columns: Columns) -> str:
         return self.materialise(sql)
 
+    def export(self, sql: str, columns: Columns, file: Path) -> None:
+        self.run("export_parquet", rows=sql, file=str(file))
+
     def _apply(self, commit: Commit) -> None:
         with self._transaction():
             self.run("apply_commit", commit=commit)
@@ -170,14 +176,10 @@ class Embedded(Warehouse):
 
     def _other_databases(self) -> set[str]:
         """Other pipelines' files that sources name. Any other name is a schema of this file."""
-        sources = (
-            getattr(table, key, None)
-            for table in self._pipeline.settings.tables.values()
-            for key in ("source", "snapshot")
-        )
-        named = {
-            s.table.partition(".")[0].lower() for s in sources if isinstance(s, spec.TableSource)
-        }
+        tables = [
+            s.table for s in self._pipeline.settings.sources if isinstance(s, spec.TableSource)
+        ]
+        named = {table.partition(".")[0].lower() for table in tables}
         return {name for name in named if name.isidentifier() and database_file(name).exists()}
 
 

@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-import msgspec
 
 from retally.clients.connections import Connection
 from retally.clients.hive import HiveClient, Result, TableMissing
@@ -17,7 +14,7 @@ from retally.pipeline.plan import Columns, Pipeline, Store
 from retally.pipeline.types import quote
 from retally.warehouse.base import FOREIGN, STORE_STAMP, Commit, Row, Warehouse
 from retally.warehouse.ledger import Head
-from retally.warehouse.local import local_engine
+from retally.warehouse.local import local_engine, spool
 from retally.warehouse.templates import render
 
 if TYPE_CHECKING:
@@ -33,7 +30,6 @@ SETTINGS = {
     "hive.lock.sleep.between.retries": "1s",
     "hive.lock.numretries": "1800",
 }
-_PAGE_ROWS = 10_000
 _COMPACTED_PARTITIONS = 8
 
 
@@ -110,14 +106,14 @@ class Hive(Warehouse):
         return self.sql("select_table", table=table)
 
     def download(self, sql: str, columns: Columns) -> str:
-        result = self.query(sql)
-        file = self._local[1] / "download.jsonl"
-        with file.open("wb") as spool:
-            while page := list(islice(result.rows, _PAGE_ROWS)):
-                records = [dict(zip(result.columns, row, strict=True)) for row in page]
-                spool.write(msgspec.json.Encoder().encode_lines(records))
-        self.local.execute(render("import_json", "duckdb", file=str(file), columns=columns))
-        return render("select_table", "duckdb", db="", table="downloaded")
+        rows = self._spool(sql, columns)
+        self.local.execute("DROP TABLE IF EXISTS downloaded")
+        self.local.execute(render("create_work", "duckdb", table="downloaded", select=rows))
+        return "SELECT * FROM downloaded"
+
+    def export(self, sql: str, columns: Columns, file: Path) -> None:
+        rows = self._spool(sql, columns)
+        self.local.execute(render("export_parquet", "duckdb", rows=rows, file=str(file)))
 
     def tidy(self, store: Store, head: Head, *, oldest_batch: int) -> None:
         """Also asks for compaction, which a cluster's own initiator may not do."""
@@ -152,6 +148,11 @@ class Hive(Warehouse):
             if self.stamp(store.table) == FOREIGN:
                 return []
             raise
+
+    def _spool(self, sql: str, columns: Columns) -> str:
+        result = self.query(sql)
+        in_order = {name: columns[name] for name in result.columns}
+        return spool(self._local[1] / "download.jsonl", in_order, result.rows)
 
     def _create(self, template: str, /, **parameters: object) -> None:
         """Of two runs that make the same thing at once, one fails; it then finds it made."""

@@ -72,6 +72,18 @@ class LogMarks(Note, frozen=True, kw_only=True):
     placeholders: bool = False
 
 
+class CopyState(Note, frozen=True, kw_only=True):
+    """How far a published copy has come."""
+
+    layout: str = ""
+    """A digest of its settings and columns, when it was last sent."""
+    cursor: Cursor | None = None
+    horizon: datetime | None = None
+    """It has been rid of the rows before this."""
+    unfinished: dict[str, Cursor | None] = {}
+    """Where each attempt that may yet write began, by the time at which it did."""
+
+
 class Head(Note, frozen=True, kw_only=True):
     """A store's present state. Each commit replaces it."""
 
@@ -91,6 +103,7 @@ class Head(Note, frozen=True, kw_only=True):
     """Whether the rows have been worked out, or loaded, at least once."""
     epochs: tuple[Epoch, ...] = ()
     cursors: dict[str, Cursor] = {}
+    copies: dict[str, CopyState] = {}
     clock: datetime | None = None
     held: tuple[Held, ...] = ()
     backlog: bool = False

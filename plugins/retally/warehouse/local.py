@@ -1,13 +1,20 @@
 """The worker's own DuckDB, which reads and checks rows for either engine."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
+import msgspec
 
 from retally.errors import DataError, PipelineError, RetallyError, ServiceError, TransientError
+from retally.pipeline.plan import Columns
+from retally.warehouse.templates import render
+
+T = TypeVar("T")
 
 _KINDS: dict[type[RetallyError], tuple[type[duckdb.Error], ...]] = {
     DataError: (duckdb.DataError, duckdb.InvalidInputException),
@@ -24,6 +31,20 @@ def local_engine() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
         with closing(duckdb.connect(config=dict(settings))) as connection:
             connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             yield connection, Path(folder)
+
+
+def spool(file: Path, columns: Columns, rows: Iterable[Sequence[object]]) -> str:
+    """Writes Python rows to a file, a page at a time, and gives a local SELECT of them."""
+    encoder = msgspec.json.Encoder()
+    with file.open("wb") as stream:
+        for page in pages(rows):
+            stream.write(encoder.encode_lines([dict(zip(columns, r, strict=True)) for r in page]))
+    return render("select_spooled", "duckdb", file=str(file), columns=columns)
+
+
+def pages(rows: Iterable[T], size: int = 10_000) -> Iterator[list[T]]:
+    remaining = iter(rows)
+    return iter(lambda: list(islice(remaining, size)), [])
 
 
 @contextmanager

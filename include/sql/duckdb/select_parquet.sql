@@ -1,0 +1,2 @@
+{# The rows of a Parquet `file`. #}
+SELECT * FROM read_parquet({{ file | literal }})
