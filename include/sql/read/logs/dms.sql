@@ -20,7 +20,7 @@ FROM _scanned
 SELECT
   *,
   {{ values.storable("_time", "timestamp") }} AS _op_time,
-  _is_load AND coalesce(trim(_in_seq), '') IN ('', '\N') AS _is_start,
+  _is_load AND coalesce(trim(_in_seq), '') IN ('', '\N', 'NULL') AS _is_start,
   CASE WHEN _is_start THEN {{ lowest }} ELSE {{ "_number" if numbered else 0 }} END AS _seq,
   CASE
     WHEN _is_start THEN ''
