@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +50,7 @@ class Bench:
             say(f"generating {workload}/{name}")
             draft = file.with_name(f"draft-{name}")
             write(draft)
+            os.utime(draft, (time.time() - 60,) * 2)  # Retally waits for a file just written.
             draft.replace(file)
         return file
 

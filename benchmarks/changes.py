@@ -1,0 +1,94 @@
+"""A file of operations onto a table's current state, on DuckDB."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks.harness import PEERS, Bench, Command, Contender, Goal, Race, call, sql
+from benchmarks.workloads.contenders import (
+    DATABASE,
+    embedded_retally,
+    execute,
+    exporter,
+    in_duckdb,
+    parsing_only,
+)
+
+USERS = 5_000_000
+OPERATIONS = 1_000_000
+ROUNDS = 3
+STRATEGIES = ("delete-insert", "upsert")
+
+COLUMNS = {
+    "user_id": "bigint",
+    "first_name": "string",
+    "last_name": "string",
+    "last_login_time": "timestamp",
+    "logins": "int",
+}
+FIELDS = {"row_id": "bigint", "op": "string", "op_timestamp": "timestamp"} | COLUMNS
+TABLE = {
+    "kind": "changes",
+    "source": {"files": "landing/*.csv"},
+    "columns": COLUMNS,
+    "key": ["user_id"],
+}
+
+
+def races(bench: Bench) -> Iterator[Race]:
+    users, operations = bench.scaled(USERS), bench.scaled(OPERATIONS)
+
+    def log(first: int, rows: int) -> Path:
+        def write(file: Path) -> None:
+            shape = {"users": users, "first": first, "rows": rows}
+            execute(sql("changes/generate_operations", file=file, **shape))
+
+        return bench.data("operations", f"{first:012}.csv", write)
+
+    history = log(0, users)
+    feed = [log(users + number * operations, operations) for number in range(ROUNDS + 1)]
+
+    def peer(name: str, about: str, table: str, load: Callable[[Path], Command]) -> Contender:
+        return Contender(
+            name,
+            about,
+            turn=lambda folder, number: load(feed[number]),
+            prepare=lambda folder: call(load(history), folder),
+            export=exporter(_select(table)),
+        )
+
+    def dlt(strategy: str) -> Contender:
+        def load(file: Path) -> Command:
+            script = [bench.python("dlt"), PEERS / "run_dlt.py"]
+            return [*script, DATABASE, strategy, json.dumps(FIELDS), file]
+
+        # An upsert stores the delete of a key that it lacks, with its flag.
+        live = "state.users WHERE NOT deleted"
+        return peer(f"dlt-{strategy}", "Arrow path, no log kept, needs order", live, load)
+
+    about = "a whole `retally run`, log kept"
+    merges = [dlt(strategy) for strategy in STRATEGIES]
+    rivals = [merge.name for merge in merges]
+    yield Race(
+        "changes",
+        f"Changes: {operations:,} operations onto {users:,} rows",
+        [
+            embedded_retally(
+                about, {"tables": {"users": TABLE}}, [history], feed, _select("users")
+            ),
+            *merges,
+            peer("guarded", "hand-written, no log kept", "users", _guarded),
+            parsing_only(FIELDS, feed),
+        ],
+        rounds=ROUNDS,
+        goals=[Goal(rivals, 1.5), Goal(rivals, 2, "Aim")],
+        memory_mb=1000,
+    )
+
+
+def _guarded(file: Path) -> Command:
+    return in_duckdb(sql("changes/apply_operations", files=[file], columns=FIELDS))
+
+
+def _select(table: str) -> str:
+    return f"SELECT {', '.join(COLUMNS)} FROM {table}"

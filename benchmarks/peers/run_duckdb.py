@@ -1,0 +1,9 @@
+"""Runs statements in a DuckDB database: DATABASE STATEMENTS."""
+
+import sys
+
+import duckdb
+
+database, statements = sys.argv[1:]
+with duckdb.connect(database) as engine:
+    engine.execute(statements)

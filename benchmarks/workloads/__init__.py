@@ -1,0 +1,1 @@
+"""The input files of the benchmarks, and what contenders on them have in common."""
