@@ -42,4 +42,4 @@ def _find(conn_id: str) -> Any:
         return InTask.get(conn_id)
     from airflow.models import Connection as Stored
 
-    return Stored.get_connection_from_secrets(conn_id)
+    return Stored.get_connection_from_secrets(conn_id)  # noqa: AIR311

@@ -56,6 +56,9 @@ def _parser() -> argparse.ArgumentParser:
     def with_json(added: argparse.ArgumentParser) -> None:
         added.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
+    demo = verb("demo", "demo", "run the examples on late data, as Airflow DAGs", pipeline=False)
+    demo.add_argument("--keep", metavar="FOLDER", help="work in this new folder, and leave it")
+
     check = verb("check", "check", "validate pipeline files, without connecting", pipeline=False)
     check.add_argument("paths", metavar="PIPELINE", nargs="+")
     check.add_argument("--sql", action="store_true", help="print the statements")
