@@ -61,6 +61,7 @@ class Result:
     contender: Contender
     folder: Path
     times: list[float] = field(default_factory=list)
+    cpu_times: list[float] = field(default_factory=list)
     peak_mb: float = 0
     differing: int | None = None
     lost: int = 0
@@ -112,10 +113,11 @@ def _take_turn(result: Result, number: int) -> None:
     if command := result.contender.turn(result.folder, number):
         os.sync()  # Nobody pays for writing out another's pages.
         stopwatch = [sys.executable, "-I", "-S", Path(__file__).with_name("stopwatch.py")]
-        seconds, peak = map(float, call([*stopwatch, *command], result.folder).split())
+        seconds, cpu, peak = map(float, call([*stopwatch, *command], result.folder).split())
         say(f"round {number}: {result.contender.name} {seconds:.2f} s, {peak / 1e6:.0f} MB")
         if number:
             result.times.append(seconds)
+            result.cpu_times.append(cpu)
             result.peak_mb = max(result.peak_mb, peak / 1e6)
 
 

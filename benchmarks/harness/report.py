@@ -1,6 +1,7 @@
 """A race's results as Markdown."""
 
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from benchmarks.harness.race import Race, Result
 
@@ -10,8 +11,8 @@ def markdown(race: Race, results: Sequence[Result]) -> str:
     lines = [
         f"### {race.title}",
         "",
-        "| contender | | median s | range s | peak MB | time / Retally's | same rows |",
-        "|---|---|--:|--:|--:|--:|---|",
+        "| contender | | median s | range s | CPU s | peak MB | time / Retally's | same rows |",
+        "|---|---|--:|--:|--:|--:|--:|---|",
         *(f"| {' | '.join(_cells(result, ours))} |" for result in results),
     ]
     if ours:
@@ -24,6 +25,7 @@ def _cells(result: Result, ours: Result | None) -> Iterator[str]:
     yield result.contender.about
     yield f"{result.seconds:.2f}"
     yield f"{min(result.times):.2f}-{max(result.times):.2f}" if result.times[1:] else "one run"
+    yield f"{median(result.cpu_times):.2f}"
     yield f"{result.peak_mb:.0f}"
     yield f"{result.seconds / ours.seconds:.2f}" if ours else ""
     if result is ours or result.differing is None:

@@ -1,4 +1,4 @@
-"""Runs a command, and prints its seconds and peak bytes.
+"""Runs a command, and prints its seconds, CPU seconds and peak bytes.
 
 A child's peak memory starts at its parent's, so the parent has to be this small.
 """
@@ -11,6 +11,7 @@ import time
 started = time.perf_counter()
 status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
 seconds = time.perf_counter() - started
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(seconds, peak if sys.platform == "darwin" else peak * 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(seconds, used.ru_utime + used.ru_stime, peak)
 sys.exit(status)
