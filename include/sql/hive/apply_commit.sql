@@ -1,4 +1,5 @@
 {# Applies `commit` in one statement: its delta, its staged `rejects` and its ledger notes.
+   `physical` has the table's columns in order, as MERGE takes no list of them beside a partition.
 
    A source row whose `_match` names a partition deletes its like there; the others are inserted.
    Hive's own UPDATE is such a pair too, but cannot move a row between buckets or partitions. #}
@@ -17,12 +18,10 @@ USING (
     SELECT max(`_batch`) AS batch, max({{ engine.member("id") }}) AS id
     FROM ({{ engine.notes(store, "ledger") }} AND `_slot` = 'head') heads
   ) head
-  WHERE enforce_constraint(coalesce(batch = {{ commit.expected.batch }} AND coalesce(id, '') = {{ commit.expected.id | literal }}, FALSE))
+  WHERE assert_true(batch = {{ commit.expected.batch }} AND coalesce(id, '') = {{ commit.expected.id | literal }}) IS NULL
   UNION ALL
-  SELECT {{ nulls }}{{ number }}, NULL, slot, note, 'ledger', ''
-  FROM (
-    SELECT stack({{ commit.notes | length }}{% for slot, note in commit.notes.items() %}, {{ slot | literal }}, {{ note | literal }}{% endfor %}) AS (slot, note)
-  ) notes
+  SELECT {{ nulls }}{{ number }}, NULL, col1, col2, 'ledger', ''
+  FROM (VALUES {% for slot, note in commit.notes.items() %}({{ slot | literal }}, {{ note | literal }}){{ ", " if not loop.last }}{% endfor %}) notes
   {% if delta and (delta.came or delta.left) %}
   UNION ALL
   SELECT {{ columns }}, {{ number }}, NULL, NULL, NULL, {{ engine.partition_of(store) }},
@@ -49,5 +48,9 @@ ON stored.retally_part = change.`_match` AND stored.`_slot` <=> change.`_slot`
 {% endif %}
 WHEN MATCHED THEN DELETE
 WHEN NOT MATCHED AND change.`_match` = '' THEN
-INSERT ({{ columns }}, `_batch`, `_gone`, `_slot`, `_note`, retally_part)
-VALUES ({{ store.columns | names("change.") }}, change.`_batch`, change.`_gone`, change.`_slot`, change.`_note`, change.`_part`)
+INSERT VALUES (
+{% for column, type in physical.items() if column != "retally_part" %}
+  {{ "change." ~ column | name if column in store.columns or column in ("_batch", "_gone", "_slot", "_note") else "CAST(NULL AS %s)" % type }},
+{% endfor %}
+  change.`_part`
+)

@@ -83,8 +83,11 @@ def _fields(table: spec.Input, dialect: Dialect) -> tuple[Field, ...]:
     for name, column in table.columns.items():
         expr = None
         with naming(f"columns: {name}"):
-            if column.format and column.type not in ("timestamp", "date"):
-                raise PipelineError("`format` is for a timestamp or a date")
+            is_base64 = column.format == "base64" and column.type.startswith("decimal")
+            if column.format and column.type not in ("timestamp", "date") and not is_base64:
+                raise PipelineError(
+                    "`format` is for a timestamp or a date, or base64 for a decimal"
+                )
             if column.expr is not None:
                 if column.source or column.format:
                     raise PipelineError(

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 SETTINGS = {
+    # Without the optimiser, no MERGE into a partitioned table compiles.
+    "hive.cbo.enable": "true",
     "hive.exec.dynamic.partition.mode": "nonstrict",
     "hive.exec.max.dynamic.partitions": "100000",
     "hive.exec.max.dynamic.partitions.pernode": "100000",
@@ -70,7 +72,9 @@ class Hive(Warehouse):
 
     def describe(self, table: str) -> Columns:
         described = list(self.query(f"DESCRIBE {table}").rows)
-        types = {name.strip(): type_.strip() for name, type_, _ in described if type_}
+        types = {
+            name.strip(): type_.strip() for name, type_, _ in described if type_ and name[0] != "#"
+        }
         return {name: "string" if "char(" in type_ else type_ for name, type_ in types.items()}
 
     def create_store(self, store: Store, seed: Head) -> None:
@@ -127,8 +131,9 @@ class Hive(Warehouse):
 
     def _apply(self, commit: Commit) -> None:
         rejects = commit.rejects and self.upload(commit.rejects, {"_note": "string"})
+        physical = self.describe(self.sql("name_table", table=commit.store.table))
         self._merging = True
-        self.run("apply_commit", commit=commit, rejects=rejects)
+        self.run("apply_commit", commit=commit, rejects=rejects, physical=physical)
         if self._uploaded:
             self._clear_staging(commit.store, commit.head.batch)
 
