@@ -1,5 +1,6 @@
 """Checks and plans the tables that take rows from outside: events, lookups and changes."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,6 +14,7 @@ from retally.pipeline.shape import Field, Shape
 from retally.pipeline.sql import compile_scalar
 from retally.pipeline.types import Dialect, quote
 
+_SORTS_BY_TIME = re.compile(r"[^%]*%Y([^%]*%m([^%]*%d([^%]*%H([^%]*%M)?)?)?)?[^%]*")
 _POSITION = dict(zip(SEQUENCE, ("bigint", "string"), strict=True))
 _LOG_COLUMNS = {"op": "string", "op_time": "timestamp", "op_rank": "bigint"}
 _HISTORY_COLUMNS = {"valid_from": "timestamp", "valid_to": "timestamp"}
@@ -118,8 +120,13 @@ def _check_source(source: spec.Source, table: spec.Input) -> None:
     is_copied = isinstance(source, spec.SqlSource | spec.CassandraSource)
     if is_copied and isinstance(table, spec.Events) and not table.key:
         raise PipelineError("rows are read more than once from it, so the table needs a `key`")
-    if isinstance(source, spec.TableSource) and source.table.count(".") != 1:
-        raise PipelineError(f"table: write '{source.table}' as DATABASE.NAME")
+    if isinstance(source, spec.TableSource):
+        if source.table.count(".") != 1:
+            raise PipelineError(f"table: write '{source.table}' as DATABASE.NAME")
+        if source.partition and not _SORTS_BY_TIME.fullmatch(source.partition.format):
+            raise PipelineError(
+                "partition: format: must sort as its times do, such as %Y-%m-%d or %Y%m%d%H"
+            )
 
 
 def _store(name: str, table: spec.Input, columns: Columns, key: spec.Names, **more: Any) -> Store:

@@ -81,7 +81,8 @@ def compile_rollup(name: str, table: spec.Rollup, owners: Owners, dialect: Diale
         relations=(relation, *_adjustments(table, relation, dialect)),
         settings=table,
         input=source,
-        reads=tuple(column for column in source.columns if column in used),
+        # A SELECT needs a column, even if only its rows are counted.
+        reads=tuple(c for c in source.columns if c in used) or tuple(source.columns)[:1],
         joins=joins,
         where=where.sql if where else None,
         buckets=buckets,

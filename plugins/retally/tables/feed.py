@@ -1,6 +1,6 @@
 """Reads a table on behalf of one that follows it: all its rows, or what changed since a cursor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from retally.pipeline.plan import Relation, Store
@@ -40,6 +40,15 @@ def changes_since(
     return Changes(sql, scope, removals)
 
 
+def select_columns(
+    warehouse: Warehouse, relation: Relation, rows: str, columns: Iterable[str], *extra: str
+) -> str:
+    """Stored rows as a relation shows them: some of its columns, and any `extra` stored ones."""
+    return warehouse.sql(
+        "select_relation", relation=relation, rows=rows, columns=list(columns), extra=extra
+    )
+
+
 def resolved(warehouse: Warehouse, log: Store, operations: str) -> str:
     """Operations with their placeholders filled in. They must include all those of their keys."""
     return warehouse.sql(
@@ -73,8 +82,7 @@ class Feed:
         self.head = self._ledger.head
         self._warehouse = warehouse
         self._relation = relation
-        # A SELECT needs a column, even if only its rows are counted.
-        self._columns = list(columns or list(relation.columns)[:1])
+        self._columns = columns
         # A late operation changes the rank and the placeholders of others, which no delta tells.
         is_log = "_op" in self.store.columns
         self._needs_view = is_log and ("op_rank" in columns or self.head.log.placeholders)
@@ -84,22 +92,16 @@ class Feed:
             return self._warehouse.sql(
                 "select_view", relation=self._relation, columns=self._columns, scope=scope
             )
-        return self._select(self._warehouse.rows(self.store, scope), [])
+        return select_columns(
+            self._warehouse, self._relation, self._warehouse.rows(self.store, scope), self._columns
+        )
 
     def changes(self, cursor: Cursor | None) -> Changes | None:
         changes = changes_since(self._warehouse, self.store, self._ledger, cursor)
         if changes is None or self._needs_view:
             return None
-        return Changes(self._select(changes.sql, ["_sign"]), changes.scope, changes.removals)
-
-    def _select(self, rows: str, extra: list[str]) -> str:
-        return self._warehouse.sql(
-            "select_relation",
-            relation=self._relation,
-            rows=rows,
-            columns=self._columns,
-            extra=extra,
-        )
+        rows = select_columns(self._warehouse, self._relation, changes.sql, self._columns, "_sign")
+        return Changes(rows, changes.scope, changes.removals)
 
 
 def has_moved(follower: Head, feeds: Sequence[Feed]) -> bool:

@@ -7,7 +7,7 @@ import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from retally.pipeline.plan import AnyTable, InPlace, InputTable, Relation, Store, ViewTable
-from retally.tables.feed import is_debezium, resolved, text_columns
+from retally.tables.feed import is_debezium, resolved, select_columns, text_columns
 from retally.tables.in_place import select_events
 from retally.warehouse.base import Warehouse
 from retally.warehouse.scope import EVERYTHING
@@ -44,10 +44,7 @@ def _relation(warehouse: Warehouse, relation: Relation) -> str:
     origin: Store | InPlace = relation.origin
     if isinstance(origin, InPlace):
         return select_events(warehouse, origin, EVERYTHING)
-    rows = warehouse.rows(origin)
-    return warehouse.sql(
-        "select_relation", relation=relation, rows=rows, columns=relation.columns, extra=[]
-    )
+    return select_columns(warehouse, relation, warehouse.rows(origin), relation.columns)
 
 
 def _of_log(warehouse: Warehouse, table: InputTable, template: str) -> str:

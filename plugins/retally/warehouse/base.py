@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import msgspec
 
 from retally.pipeline.plan import Columns, Store
-from retally.pipeline.types import Dialect
+from retally.pipeline.types import Dialect, quote
 from retally.warehouse.ledger import Batch, Head, KnownFile, Ledger
 from retally.warehouse.scope import EVERYTHING, Scope
 from retally.warehouse.templates import render
@@ -31,6 +31,10 @@ class Result(Protocol):
     @property
     def columns(self) -> list[str]: ...
     @property
+    def name(self, table: str) -> str:
+        """One of the pipeline's tables, as SQL."""
+        return self._prefix + quote(table, self.dialect)
+
     def rows(self) -> Iterator[Row]: ...
 
 
@@ -137,6 +141,10 @@ class Warehouse(ABC):
     def fetch(self, template: str, /, **parameters: object) -> list[Row]:
         return list(self.query(self.sql(template, **parameters)).rows)
 
+    def name(self, table: str) -> str:
+        """One of the pipeline's tables, as SQL."""
+        return self._prefix + quote(table, self.dialect)
+
     def rows(self, store: Store, scope: Scope = EVERYTHING, where: str | None = None) -> str:
         return self.sql("select_rows", store=store, scope=scope, where=where)
 
@@ -170,7 +178,7 @@ class Warehouse(ABC):
 
     def alter_store(self, store: Store) -> None:
         """Adds and widens columns. It asks what is there, so that it can be repeated."""
-        present = self.describe(self.sql("name_table", table=store.table))
+        present = self.describe(self.name(store.table))
         for column, type_ in store.columns.items():
             if present.get(column) != type_:
                 exists = column in present
@@ -184,7 +192,7 @@ class Warehouse(ABC):
         """Runs a SELECT once, and keeps its rows until the attempt ends."""
         table = self._work_table()
         self.run("create_work", table=table, select=sql)
-        return self.sql("select_table", table=table)
+        return f"SELECT * FROM {self.name(table)}"
 
     @contextmanager
     def scratch(self) -> Iterator[None]:

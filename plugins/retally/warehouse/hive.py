@@ -32,6 +32,8 @@ SETTINGS = {
     "hive.lock.sleep.between.retries": "1s",
     "hive.lock.numretries": "1800",
 }
+NOTE_COLUMNS = {"_batch": "bigint", "_gone": "bigint", "_slot": "string", "_note": "string"}
+"""What a store has besides its own columns, as its ledger and its deltas live in it too."""
 _COMPACTED_PARTITIONS = 8
 
 
@@ -107,7 +109,7 @@ class Hive(Warehouse):
         self._staging.put(file, f"{self._attempt}/{table}/rows.parquet")
         location = self._staging.hive_url(f"{self._attempt}/{table}")
         self.run("create_staging", table=table, columns=columns, location=location)
-        return self.sql("select_table", table=table)
+        return f"SELECT * FROM {self.name(table)}"
 
     def download(self, sql: str, columns: Columns) -> str:
         rows = self._spool(sql, columns)
@@ -131,7 +133,7 @@ class Hive(Warehouse):
 
     def _apply(self, commit: Commit) -> None:
         rejects = commit.rejects and self.upload(commit.rejects, {"_note": "string"})
-        physical = self.describe(self.sql("name_table", table=commit.store.table))
+        physical = self.describe(self.name(commit.store.table))
         self._merging = True
         self.run("apply_commit", commit=commit, rejects=rejects, physical=physical)
         if self._uploaded:
