@@ -1,11 +1,13 @@
-{# Of signed `rows` of `state`, the candidate that comes last for its key, and the stored row that
-   it beats. A stored row that still comes last is in neither. #}
-{% set sign = "_sign" | name %}
-SELECT {{ state.columns | names }}, {{ "_batch" | name }}, {{ sign }}
-FROM (
-  SELECT signed.*, row_number() OVER (
-    PARTITION BY {{ state.key | names }} ORDER BY {{ "_seq" | name }} DESC, {{ "_subseq" | name }} DESC
-  ) AS {{ "_place" | name }}
-  FROM ({{ rows }}) signed
-) ranked
-WHERE ({{ "_place" | name }} = 1) = ({{ sign }} > 0)
+{# The `newest` rows that come after the `stored` row of their key in `state`, or have none, each
+   beside the `carried` columns of the row that it beats. #}
+{% from "macros.sql" import same %}
+{% set seq, subseq = "_seq" | name, "_subseq" | name %}
+SELECT newest.*
+{% for column in carried %}
+  , stored.{{ column | name }} AS {{ ("_old_" ~ column) | name }}
+{% endfor %}
+FROM ({{ newest }}) newest
+LEFT JOIN ({{ stored }}) stored ON {{ same("newest", "stored", state.key, state.key) }}
+WHERE stored.{{ seq }} IS NULL
+  OR newest.{{ seq }} > stored.{{ seq }}
+  OR newest.{{ seq }} = stored.{{ seq }} AND newest.{{ subseq }} > stored.{{ subseq }}

@@ -54,6 +54,10 @@ class Store(Plan, frozen=True, kw_only=True, tag=True):
         return self.name + STORE_SUFFIX
 
     @property
+    def is_followed(self) -> bool:
+        return bool(self.followers or self.copies)
+
+    @property
     def kind(self) -> str:
         return str(self.definition["kind"])
 

@@ -61,7 +61,7 @@ def _deltas(warehouse: Warehouse, table: AnyTable, scope: Scope) -> Iterator[str
         yield None
         if table.kind == "changes":
             log = table.stores[0]
-            yield State(warehouse, table).delta(_head(log), _arrivals(warehouse, log, scope))
+            yield State(warehouse, table).advance(_head(log), _arrivals(warehouse, log, scope))
     elif isinstance(table, RollupTable):
         source, origin = table.input, table.input.origin
         joined = [f"SELECT * FROM {warehouse.name(join.relation.name)}" for join in table.joins]
@@ -96,7 +96,7 @@ def _commit(warehouse: Warehouse, store: Store, delta: str | None, scope: Scope)
     commit = Commit(
         store,
         head,
-        replace(head, batch=2, oldest=0 if store.followers or store.copies else 2),
+        replace(head, batch=2, oldest=0 if store.is_followed else 2),
         Batch(number=2, attempt="example", committed_at=utcnow(), came=1, left=left),
         Delta(rows, came=1, left=left, growth=0, touched=scope),
     )

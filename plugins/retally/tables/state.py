@@ -24,14 +24,27 @@ class State:
         """The delta that a replay of the whole log would apply."""
         return self._replayed(ledger_of(self._warehouse, self._log).head)
 
-    def delta(self, log: Head, operations: str) -> str:
-        """The delta for some new operations."""
+    def advance(self, log: Head, operations: str) -> str:
+        """The delta of operations that are whole rows, and so need only beat the stored ones.
+
+        It is cheap to read, being over materialised rows.
+        """
         warehouse, store = self._warehouse, self._store
-        if log.log.placeholders:
-            return self._replayed(log, operations)
-        # Each operation is a whole row, so it need only beat the stored one.
-        stored = self._of_keys(warehouse.rows(store), operations)
-        return self._winners(stored, operations, log)
+        # Unless something follows the state, a row that leaves need only be found and counted.
+        carried = [*(store.columns if store.is_followed else ["_deleted"]), "_batch"]
+        winners = warehouse.materialise(
+            warehouse.sql(
+                "changes/pick_winners",
+                state=store,
+                newest=self._newest(operations, log),
+                stored=self._of_keys(warehouse.rows(store), operations),
+                carried=carried,
+            )
+        )
+        beaten = warehouse.sql(
+            "changes/select_beaten", state=store, winners=winners, carried=carried
+        )
+        return exchange(warehouse, store, beaten, winners)
 
     def _decide(self, ledger: Ledger, replay: bool) -> Change:
         warehouse, head = self._warehouse, ledger.head
@@ -48,11 +61,17 @@ class State:
         if (cursor == log.cursor and not replay) or not log.changed:
             return Change(followed)
         changes = changes_since(warehouse, self._log, log_ledger, cursor)
-        if replay or not changes or head.log.truncated_at != log.log.truncated_at:
-            delta = self._replayed(log)
+        if cursor is None and not (head.changed or log.log.placeholders):
+            delta = warehouse.delta(
+                self._store, self.advance(log, warehouse.rows(self._log)), cheap=True
+            )
+        elif replay or not changes or head.log.truncated_at != log.log.truncated_at:
+            delta = warehouse.delta(self._store, self._replayed(log))
+        elif log.log.placeholders:
+            delta = warehouse.delta(self._store, self._replayed(log, changes.sql))
         else:
-            delta = self.delta(log, changes.sql)
-        return Change(followed, warehouse.delta(self._store, delta), read=((self._log, log),))
+            delta = warehouse.delta(self._store, self.advance(log, changes.sql), cheap=True)
+        return Change(followed, delta, read=((self._log, log),))
 
     def _replayed(self, log: Head, touched: str | None = None) -> str:
         warehouse, store = self._warehouse, self._store
@@ -61,18 +80,15 @@ class State:
             operations, stored = self._of_keys(operations, touched), self._of_keys(stored, touched)
         if log.log.placeholders:
             operations = resolved(warehouse, self._log, operations)
-        return diff(warehouse, store, stored, self._winners(None, operations, log))
+        return diff(warehouse, store, stored, self._newest(operations, log))
 
-    def _winners(self, stored: str | None, operations: str, log: Head) -> str:
-        warehouse, store = self._warehouse, self._store
-        candidates = warehouse.sql(
-            "changes/select_candidates",
-            state=store,
+    def _newest(self, operations: str, log: Head) -> str:
+        return self._warehouse.sql(
+            "changes/select_newest",
+            state=self._store,
             log=operations,
             truncated_at=log.log.truncated_at,
         )
-        rows = exchange(warehouse, store, stored, candidates)
-        return warehouse.sql("changes/pick_winners", state=store, rows=rows)
 
     def _of_keys(self, rows: str, operations: str) -> str:
         return matching(self._warehouse, self._store, rows, operations, self._store.key)

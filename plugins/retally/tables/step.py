@@ -135,7 +135,7 @@ def _commit(
     before, delta = ledger.head, change.delta
     number, at = before.batch + 1, commit_time(change.head)
     oldest = before.oldest
-    if change.left and not (store.followers or store.copies):
+    if change.left and not store.is_followed:
         oldest = number  # Nothing reads this delta, so it is not kept.
     elif number % TIDY_EVERY == 0:
         oldest = max(oldest, _oldest_needed(warehouse, store, ledger))

@@ -202,8 +202,10 @@ class Warehouse(ABC):
         for table in self._work:
             self.run("drop_work", table=table)
 
-    def delta(self, store: Store, sql: str) -> Delta:
-        rows = self.materialise(self.sql("select_delta", store=store, rows=sql))
+    def delta(self, store: Store, sql: str, *, cheap: bool = False) -> Delta:
+        """A delta is read more than once, so it is materialised, unless it is `cheap` to repeat."""
+        rows = self.sql("select_delta", store=store, rows=sql)
+        rows = rows if cheap else self.materialise(rows)
         return _summarised(rows, self.fetch("summarise_delta", store=store, delta=rows))
 
     def arrivals(self, store: Store, local_sql: str) -> Delta:
