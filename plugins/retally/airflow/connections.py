@@ -19,7 +19,8 @@ def from_airflow(conn_id: str) -> Connection:
             f"connection '{conn_id}' is not defined: add it to Airflow, or set "
             f"AIRFLOW_CONN_{conn_id.upper()}"
         ) from None
-    extra = found.extra_dejson  # Reading it masks the extras whose names mark them as secret.
+    extra = found.extra_dejson
+    mask_secret(extra)  # Only the values whose names mark them as secret.
     if found.password:
         mask_secret(found.password)
     return Connection(

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, Asset, AssetAny, BaseOperator, Param, TriggerRule
+from airflow.sdk.exceptions import AirflowTimetableInvalid
 
 from retally.airflow.assets import table_asset
 from retally.airflow.operators import OPERATORS, PublishOperator
@@ -52,6 +53,8 @@ def pipeline_dag(path: str | os.PathLike[str]) -> DAG:
         ) as dag:
             _add_tasks(pipeline)
         dag.validate()
+    except AirflowTimetableInvalid as error:
+        raise PipelineError(f"{pipeline.path}: schedule: {error}") from None
     except ValueError as error:
         raise PipelineError(f"{pipeline.path}: {error}") from None
     dag.fileloc = str(caller)

@@ -195,6 +195,8 @@ class ReprocessOperator(TableOperator):
     def work(self, runner: Runner, plan: Pipeline, table: AnyTable, context: Context) -> Outcome:
         if self.minutes is None or self.buckets is None:
             interval = ranges.between(self.start, self.end)
+            if interval.is_unbounded:  # Templates that came out empty must not rebuild everything.
+                raise PipelineError("start and end are both blank")
         else:
             interval = ranges.trailing(self.end, self.minutes, self.buckets)
         self.log.info("Rebuilding from %s to %s", interval.start, interval.end)

@@ -16,8 +16,6 @@ from retally.errors import ServiceError
 if TYPE_CHECKING:
     from airflow.dag_processing.dagbag import DagBag
 
-_SHOWN_LOG_LINES = 40
-
 
 def private_environment(folder: Path) -> dict[str, str]:
     """This process's environment, with Airflow's and Retally's settings swapped for `folder`'s."""
@@ -40,8 +38,8 @@ def sandbox(folder: Path) -> Iterator[Callable[[str, datetime], None]]:
             try:
                 pool.submit(_run, dag_id, logical_date).result()
             except Exception as error:
-                lines = log.read_text(errors="replace").splitlines()[-_SHOWN_LOG_LINES:]
-                raise ServiceError("\n".join([*lines, f"{dag_id}: {error}"])) from None
+                hint = "`retally demo --keep FOLDER` keeps Airflow's log"
+                raise ServiceError(f"{dag_id}: {error}\n{hint}") from None
 
         yield run
 
@@ -57,9 +55,13 @@ def _enter(folder: Path, log: Path) -> None:
 
 
 def _run(dag_id: str, logical_date: datetime) -> None:
-    run = _dags().dags[dag_id].test(logical_date=logical_date.replace(tzinfo=UTC))
-    if failed := [task.task_id for task in run.get_task_instances() if task.state != "success"]:
-        raise ServiceError(f"these tasks did not succeed: {', '.join(failed)}")
+    """`dag.test()` tells only of states, so a callback collects the causes."""
+    dag, causes = _dags().dags[dag_id], list[str]()
+    for task in dag.tasks:
+        task.retries = 0
+        task.on_failure_callback = [lambda context: causes.append(str(context.get("exception")))]
+    if dag.test(logical_date=logical_date.replace(tzinfo=UTC)).state != "success":
+        raise ServiceError("\n".join(causes) or "the run failed")
 
 
 @cache
