@@ -121,7 +121,8 @@ def _idle_run(folder: Path) -> str:
     log, sent = logging.getLogger("retally.sql"), BufferingHandler(sys.maxsize)
     log.setLevel(logging.INFO)
     log.addHandler(sent)
-    Runner(load_pipeline(folder / "bench.yaml"), from_environment).refresh().check()
+    pipeline = load_pipeline(folder / "bench.yaml")
+    Runner(pipeline, from_environment).refresh(list(pipeline.tables)).check()
     log.removeHandler(sent)
     with _hive() as hive:
 
