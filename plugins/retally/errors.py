@@ -22,6 +22,12 @@ class PipelineError(RetallyError):
     exit_status = 2
 
 
+class UnknownName(PipelineError):
+    """A name that does not exist."""
+
+    valid: tuple[str, ...] = ()
+
+
 class DataError(RetallyError):
     """The data is at fault: a held file, an overflow, a failed check."""
 
@@ -44,11 +50,13 @@ def naming(place: str) -> Iterator[None]:
         raise
 
 
-def unknown(what: str, name: str, valid: Iterable[str]) -> PipelineError:
+def unknown(what: str, name: str, valid: Iterable[str]) -> UnknownName:
     """The error for a name that does not exist, with the nearest one that does."""
     import difflib
 
     names = list(valid)
     nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0)
     hint = f"; the nearest is '{nearest[0]}' (valid: {', '.join(names)})" if nearest else ""
-    return PipelineError(f"unknown {what} '{name}'{hint}")
+    error = UnknownName(f"unknown {what} '{name}'{hint}")
+    error.valid = tuple(names)
+    return error

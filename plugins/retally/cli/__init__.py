@@ -69,6 +69,11 @@ def _parser() -> argparse.ArgumentParser:
     sql.add_argument("query", metavar="QUERY")
     sql.add_argument("--format", dest="form", choices=("table", "csv", "json"), default="table")
 
+    aggregate = verb("aggregate", "aggregate", "answer an aggregate query, as JSON")
+    aggregate.add_argument(
+        "query", metavar="PATH", help="such as 'trips/avg/mpg/by/truck?from=...'"
+    )
+
     with_json(verb("status", "ask", "show freshness, lateness, held files and what is pending"))
 
     verb("verify", "ask", "compare every table with a recompute")

@@ -3,10 +3,11 @@
 import csv
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from decimal import Decimal
 
 import msgspec
+
+from retally.query.encoding import to_json
 
 Rows = Iterable[Sequence[object]]
 
@@ -17,17 +18,14 @@ _CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 16
 
 
 def print_json(value: object) -> None:
-    plain = _plain(msgspec.to_builtins(value, builtin_types=(datetime, Decimal)))
-    print(msgspec.json.format(_ENCODER.encode(plain)).decode())
+    print(msgspec.json.format(to_json(value)).decode())
 
 
 def print_json_rows(columns: Sequence[str], rows: Rows) -> None:
     names = _distinct(columns)
     opening = "[\n"
     for row in rows:
-        print(
-            opening + _ENCODER.encode(_plain(dict(zip(names, row, strict=True)))).decode(), end=""
-        )
+        print(opening + to_json(dict(zip(names, row, strict=True))).decode(), end="")
         opening = ",\n"
     print("[]" if opening == "[\n" else "\n]")
 
@@ -75,15 +73,6 @@ def _text(value: object) -> str:
     return f"{value:f}" if isinstance(value, Decimal) else str(value)
 
 
-def _plain(value: object) -> object:
-    """Timestamps are spelled as in SQL."""
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return str(value) if isinstance(value, datetime) else value
-
-
 def _distinct(columns: Sequence[str]) -> list[str]:
     """An object can have each key once, so a repeated name is numbered."""
     names: list[str] = []
@@ -94,6 +83,3 @@ def _distinct(columns: Sequence[str]) -> list[str]:
             name = f"{column}_{number}"
         names.append(name)
     return names
-
-
-_ENCODER = msgspec.json.Encoder(decimal_format="number", enc_hook=str)

@@ -4,7 +4,9 @@ from typing import Literal
 
 from retally.errors import naming
 from retally.pipeline.plan import Columns, Part
+from retally.pipeline.spec import Names
 from retally.pipeline.sql import Aggregate, Measure, aggregate_sql, compile_measure
+from retally.pipeline.sql.aggregates import plain_column
 from retally.pipeline.types import Dialect, quote
 
 _ROWS = Aggregate(function="count", argument=None, type="bigint", fraction=None)
@@ -38,6 +40,11 @@ class Measures:
     def reads(self) -> set[str]:
         return {name for part in self._names if part.argument for name in part.argument.columns}
 
+    @property
+    def averages(self) -> dict[str, Names]:
+        bare = {name: measure for name, measure in self.compiled.items() if measure.bare == "avg"}
+        return {name: tuple(map(self._name_of, item.aggregates)) for name, item in bare.items()}
+
     def parts(self, *, shrinking: bool) -> tuple[Part, ...]:
         """With `shrinking`, rows can leave a group, so each sum needs the count of its values."""
         counts = {
@@ -69,4 +76,5 @@ class Measures:
             ),
             combine=aggregate_sql(combiner, column, aggregate.type, dialect) if combiner else None,
             counted_by=counted_by,
+            column=plain_column(argument, self._columns, dialect) if argument else None,
         )

@@ -9,6 +9,7 @@ from retally.pipeline import spec
 from retally.pipeline.buckets import Buckets, Span, utcnow
 from retally.pipeline.compile_input import as_json, require_columns, require_time
 from retally.pipeline.compile_measures import Measures
+from retally.pipeline.compile_phoenix import plan_pushdown
 from retally.pipeline.plan import (
     AnyTable,
     Columns,
@@ -20,6 +21,7 @@ from retally.pipeline.plan import (
     Store,
 )
 from retally.pipeline.sql import Expression, bucket_sql, compile_scalar
+from retally.pipeline.sql.aggregates import plain_column
 from retally.pipeline.types import Dialect, is_numeric, quote
 
 Owners = Mapping[str, AnyTable]
@@ -93,10 +95,22 @@ def compile_rollup(name: str, table: spec.Rollup, owners: Owners, dialect: Diale
             m: item.expression.sql for m, item in measures.compiled.items() if m not in stored
         },
         unsummable=_unsummable(measures, owner),
+        plain_groups={
+            column: group
+            for group, item in groups.items()
+            if (column := plain_column(item, columns, dialect)) and item.type == columns[column]
+        },
+        averages=measures.averages,
     )
     _check_stacking(rollup, measures, owner)
     _check_forgetting(rollup, owner)
     _check_closing(rollup, measures)
+    if isinstance(owner, InputTable) and source.is_remote:
+        by = [item for group, item in groups.items() if group != time]
+        joining = {column for join in joins for column in join.on.values()}
+        exact = joining.union(*(item.columns for item in (*by, where) if item))
+        pushdown = plan_pushdown(rollup, owner, measures.compiled.values(), exact, dialect)
+        return msgspec.structs.replace(rollup, pushdown=pushdown)
     return rollup
 
 

@@ -65,7 +65,7 @@ class Store(Plan, frozen=True, kw_only=True, tag=True):
 class InPlace(Plan, frozen=True, kw_only=True, tag=True):
     """Events that stay in their source."""
 
-    source: spec.TableSource
+    source: spec.TableSource | spec.PhoenixSource
     shape: Shape
 
 
@@ -81,6 +81,12 @@ class Relation(Plan, frozen=True, kw_only=True):
     renamed: dict[str, str] = {}
     """The SQL over the stored row, for each column that is not stored under its own name."""
     grows_only: bool = False
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether its rows stay in Phoenix, so that the warehouse has no view of them."""
+        origin = self.origin
+        return isinstance(origin, InPlace) and isinstance(origin.source, spec.PhoenixSource)
 
 
 class Copy(Plan, frozen=True, kw_only=True):
@@ -125,6 +131,8 @@ class Part(Plan, frozen=True, kw_only=True):
     """SQL over rows of parts, unless parts cannot be combined."""
     counted_by: str | None = None
     """The part that tells when a sum has lost its last value, and is NULL again."""
+    column: str | None = None
+    """The column whose values the operand has, if it only passes them on."""
 
 
 class Join(Plan, frozen=True, kw_only=True):
@@ -133,6 +141,19 @@ class Join(Plan, frozen=True, kw_only=True):
     """The input's column for each key column."""
     columns: dict[str, str]
     """The joined column for each name that it is given."""
+
+
+class Pushdown(Plan, frozen=True, kw_only=True):
+    """How Phoenix groups a rollup's events before they come to the warehouse."""
+
+    columns: Names
+    """The input's columns whose values the warehouse needs."""
+    steps: tuple[int, int] | None
+    """The seconds to which times before and since 1970 are floored, unless they must be exact."""
+    pushed: dict[str, str | None]
+    """The parts that Phoenix aggregates, each with its column. `count(*)` has none."""
+    repeats: bool
+    """Whether another part needs a row for each event."""
 
 
 class RollupTable(Table, frozen=True, kw_only=True, tag="rollup"):
@@ -151,6 +172,11 @@ class RollupTable(Table, frozen=True, kw_only=True, tag="rollup"):
     """SQL over the parts, for each measure that is not itself a part."""
     unsummable: Names
     """The measures that would be wrong if added up."""
+    pushdown: Pushdown | None = None
+    plain_groups: dict[str, str] = {}
+    """The group for each column that is grouped by as it is."""
+    averages: dict[str, Names] = {}
+    """The sum's part and the count's, for each measure that is just an average."""
 
     @property
     def store(self) -> Store:

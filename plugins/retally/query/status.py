@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -15,6 +16,11 @@ from retally.warehouse.base import Warehouse
 from retally.warehouse.ledger import CopyState, Held, Ledger
 
 SHOWN_GAPS = 10
+LATENESS_LABELS = {
+    "on time": "on time",
+    **{band: f"under {edge}" for band, edge in pairwise(LATENESS)},
+    LATENESS[-1]: f"over {LATENESS[-1]}",
+}
 
 
 class Gaps(Struct):
@@ -70,9 +76,7 @@ def _status(warehouse: Warehouse, pipeline: Pipeline, table: AnyTable) -> TableS
 
 def _lateness(ledger: Ledger) -> dict[str, int]:
     totals = sum((Counter(batch.lateness) for batch in ledger.batches), Counter[str]())
-    names = [f"under {edge}" for edge in LATENESS[1:]] + [f"over {LATENESS[-1]}"]
-    labels = {"on time": "on time"} | dict(zip(LATENESS, names, strict=True))
-    return {label: totals[band] for band, label in labels.items() if totals[band]}
+    return {label: totals[band] for band, label in LATENESS_LABELS.items() if totals[band]}
 
 
 def _pending(

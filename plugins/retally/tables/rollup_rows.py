@@ -47,7 +47,7 @@ class RollupRows:
         parts = self._sql("aggregate_parts", rows=self._among(rows, groups), signed=False)
         if self._frozen and not self._rollup.buckets:
             parts = self._combined(parts, self._among(self._base(), groups))
-        stored = self._stored(scope, groups)
+        stored = self.stored(scope, groups)
         return diff(self._warehouse, self._store, stored, self._finished(parts), tolerance)
 
     def freeze(self, scope: Scope) -> str:
@@ -71,7 +71,7 @@ class RollupRows:
         if self._frozen and self._rollup.buckets:
             changed = self._sql("select_thawed", rows=changed, scope=scope)
         parts = warehouse.materialise(self._sql("aggregate_parts", rows=changed, signed=removals))
-        stored = warehouse.materialise(self._stored(scope, parts))
+        stored = warehouse.materialise(self.stored(scope, parts))
         folded = self._finished(self._combined(stored, parts))
         # Rows that only come raise their groups' counts, so every pair then differs.
         return (diff if removals else exchange)(warehouse, self._store, stored, folded)
@@ -83,7 +83,7 @@ class RollupRows:
             return EVERYTHING
         return scope.widen(rollup.buckets).since(self._frozen)
 
-    def _stored(self, scope: Scope, groups: str | None) -> str:
+    def stored(self, scope: Scope, groups: str | None = None) -> str:
         """The groups' present totals. Those of a closed bucket include its adjustments."""
         warehouse, store = self._warehouse, self._store
         if "_booked_at" not in store.columns:

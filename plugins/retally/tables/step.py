@@ -156,6 +156,7 @@ def _commit(
         left=change.left,
         counts=change.counts,
         lateness=change.lateness,
+        clock=before.clock,
     )
     batch = replace(batch, touched=delta.touched) if delta else batch
     return Commit(store, before, head, batch, delta, change.files, change.rejects)

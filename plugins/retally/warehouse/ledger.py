@@ -62,6 +62,8 @@ class Poll(Note, frozen=True, kw_only=True):
     swept_at: datetime | None = None
     sweep_from: datetime | None = None
     """Where an unfinished sweep goes on."""
+    position: str | None = None
+    """Likewise, in its reader's terms, if its pieces are not of time."""
 
 
 class LogMarks(Note, frozen=True, kw_only=True):
@@ -82,6 +84,8 @@ class CopyState(Note, frozen=True, kw_only=True):
     """It has been rid of the rows before this."""
     unfinished: dict[str, Cursor | None] = {}
     """Where each attempt that may yet write began, by the time at which it did."""
+    ended: int = 0
+    """How many such attempts have ended, by which each can tell that it overlapped another."""
 
 
 class Head(Note, frozen=True, kw_only=True):
@@ -158,6 +162,8 @@ class Batch(Note, frozen=True, kw_only=True):
     counts: Counts = Counts()
     lateness: dict[str, int] = {}
     """Rows by how far they were behind the clock."""
+    clock: datetime | None = None
+    """The table's clock before it."""
 
 
 class KnownFile(Note, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from retally.pipeline.sql.casts import as_double, convert, expect, without_negative_zero
-from retally.pipeline.sql.compiled import AggregateFunction
+from retally.pipeline.sql.compiled import AggregateFunction, Columns, Expression
 from retally.pipeline.sql.terms import (
     VOID,
     OutsideSubset,
@@ -11,7 +11,7 @@ from retally.pipeline.sql.terms import (
     digits,
     widest_decimal,
 )
-from retally.pipeline.types import FLOATS, INTEGERS, MAX_PRECISION, Dialect
+from retally.pipeline.types import FLOATS, INTEGERS, MAX_PRECISION, Dialect, quote
 
 # A sum of this many values is taken to be as large as any that is met.
 _MAX_ROWS = 2**32
@@ -52,6 +52,17 @@ def summand_of_average(operand: Term) -> Term:
     """An average is in range even where the sum of its bigints is not."""
     operand = expect(operand, "number")
     return operand.cast(_WIDE_INTEGER) if _can_wrap(operand) else operand
+
+
+def plain_column(expression: Expression, columns: Columns, dialect: Dialect) -> str | None:
+    """The column whose values an expression has, if it only passes them on."""
+    for name in expression.columns:
+        term = without_negative_zero(Term(quote(name, dialect), columns[name], dialect))
+        if expression.sql == term.sql or (
+            _can_wrap(term) and expression.sql == summand_of_average(term).sql
+        ):
+            return name
+    return None
 
 
 def fraction_of(term: Term) -> float:
