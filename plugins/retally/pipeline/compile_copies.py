@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from retally.errors import PipelineError, naming
-from retally.pipeline import spec
+from retally.pipeline import compile_hbase, compile_phoenix, compile_sql, spec
 from retally.pipeline.plan import AnyTable, Copy, Store
 
 
@@ -38,5 +38,11 @@ def _copy(table: AnyTable, target: spec.Target, settings: spec.PipelineFile) -> 
     if table.kind == "events" and not relation.key:
         provenance = {column: store.columns[column] for column in store.key}
         relation = replace(relation, columns=relation.columns | provenance, key=store.key)
+    if isinstance(target, spec.HBaseTarget):
+        compile_hbase.check_target(target, table, relation, settings)
+    if isinstance(target, spec.SqlTarget):
+        compile_sql.check_target(target, relation)
+    if isinstance(target, spec.PhoenixTarget):
+        compile_phoenix.check_copy(table, relation, target, settings)
     place = re.sub(r"[^\w-]+", "_", f"{target.connection}.{target.table}", flags=re.ASCII)
     return Copy(name=f"{name}__to__{place}", target=target, store=store, relation=relation)

@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from retally.errors import PipelineError, naming, unknown
-from retally.pipeline import spec
+from retally.pipeline import compile_hbase, spec
 from retally.pipeline.buckets import Buckets, Span, parse_time
+from retally.pipeline.compile_phoenix import TableName
 from retally.pipeline.plan import SEQUENCE, Columns, InPlace, InputTable, Relation, Store
 from retally.pipeline.shape import Field, Shape
 from retally.pipeline.sql import compile_scalar
@@ -117,9 +118,13 @@ def _check_source(source: spec.Source, table: spec.Input) -> None:
         if (value := getattr(source, key)) is not None:
             with naming(key):
                 parse_time(value) if key == "since" else Span.parse(value)
+    if isinstance(source, spec.HBaseSource):
+        compile_hbase.check_source(source, table)
     is_copied = isinstance(source, spec.SqlSource | spec.CassandraSource)
     if is_copied and isinstance(table, spec.Events) and not table.key:
         raise PipelineError("rows are read more than once from it, so the table needs a `key`")
+    if isinstance(source, spec.PhoenixSource):
+        TableName.parse(source.table)
     if isinstance(source, spec.TableSource):
         if source.table.count(".") != 1:
             raise PipelineError(f"table: write '{source.table}' as DATABASE.NAME")
@@ -149,7 +154,7 @@ _Planned = tuple[Shape, tuple[Store, ...], tuple[Relation, ...]]
 def _events(name: str, table: spec.Events, columns: Columns, dialect: Dialect) -> _Planned:
     require_time("time", table.time, columns)
     source = table.source
-    in_place = isinstance(source, spec.TableSource)
+    in_place = isinstance(source, spec.TableSource | spec.PhoenixSource)
     fields = _fields(table, dialect if in_place else "duckdb")
     shape = Shape(fields=fields, key=table.key, time=table.time)
     if table.keep is not None:
@@ -157,7 +162,7 @@ def _events(name: str, table: spec.Events, columns: Columns, dialect: Dialect) -
             if not Span.parse(table.keep):
                 raise PipelineError("must be longer than 0")
     origin: Store | InPlace
-    if isinstance(source, spec.TableSource):
+    if isinstance(source, spec.TableSource | spec.PhoenixSource):
         _check_in_place(table)
         origin = InPlace(source=source, shape=shape)
     elif table.key:

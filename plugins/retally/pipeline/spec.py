@@ -69,6 +69,7 @@ class SqlSource(Connected, frozen=True, kw_only=True, tag="sql"):
 
 class CassandraSource(Connected, frozen=True, kw_only=True, tag="cassandra"):
     connection: str = field(name="cassandra")
+    partition: Partition | None = None
 
 
 class PhoenixSource(Connected, frozen=True, kw_only=True, tag="phoenix"):
@@ -77,6 +78,9 @@ class PhoenixSource(Connected, frozen=True, kw_only=True, tag="phoenix"):
 
 class HBaseSource(Connected, frozen=True, kw_only=True, tag="hbase"):
     connection: str = field(name="hbase")
+    family: str = "cf1"
+    separator: str = "|"
+    encoding: Literal["text", "binary"] = "text"
 
 
 Source = FileSource | TableSource | SqlSource | CassandraSource | PhoenixSource | HBaseSource
@@ -194,7 +198,7 @@ class Dag(Model, frozen=True, kw_only=True):
     doc_md: str | None = None
     tags: Names = ()
     owner_links: dict[str, str] | None = None
-    access_control: dict[str, Names | dict[str, Names]] | None = None
+    access_control: dict[str, list[str] | dict[str, list[str]]] | None = None
     start_date: datetime | None = None
     end_date: datetime | None = None
     catchup: bool | None = None

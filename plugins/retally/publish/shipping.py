@@ -1,17 +1,18 @@
 """Works out what a copy lacks, sends it, and records how far the copy has come."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
 
 import msgspec
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from retally.clients.connections import Lookup
-from retally.pipeline.buckets import Interval, parse_time, utcnow
+from retally.errors import DataError, RetallyError
+from retally.pipeline.buckets import Interval, utcnow
 from retally.pipeline.plan import Copy, Pipeline
+from retally.publish.attempts import Attempt, earliest
 from retally.publish.publisher import Publisher, Shipment, open_publisher
 from retally.tables.diff import exchange
 from retally.tables.feed import changes_since
@@ -25,8 +26,6 @@ from retally.warehouse.scope import Scope
 from retally.warehouse.templates import render
 
 MAX_RACES = 20
-STALL_LIMIT = timedelta(hours=6)
-"""An attempt that began longer ago than this is taken to be dead."""
 _MEMORY_LIMIT = "256MB"
 
 
@@ -72,32 +71,45 @@ class Shipper:
             return  # It is waiting or being rebuilt, and its emptiness is not to be copied.
         state = head.copies.get(self._copy.name, CopyState())
         reached = publisher.prepare(state.cursor if state.layout == self._layout else None)
-        cursors = [reached, *state.unfinished.values()]
-        since = None if everything or not all(cursors) else min(filter(None, cursors), key=_batch)
+        since = None if everything else earliest([reached, *state.unfinished.values()])
         if since == head.cursor and state == self._advanced(state, head):
             return
-        began = utcnow().isoformat()
         if publisher.overwrites_blindly:
-            self._record(lambda now: replace(now, unfinished=now.unfinished | {began: since}))
-        elif since is None:
-            self._record(lambda now: now, fresh_stamp=True)  # To outrank whatever is there.
+            self._send_blindly(publisher, Attempt(utcnow().isoformat(), since, state), report)
+            return
+        if since is None:
+            # The stamp outranks whatever is there, and a copy left half-filled has no cursor.
+            self._record(lambda now: replace(now, cursor=None), fresh_stamp=True)
+        head = self._send(publisher, since, state, report)
+        # An attempt that was overtaken moves the cursor back, which costs only a repeat.
+        self._record(lambda now: self._advanced(now, head), publisher)
+
+    def _send_blindly(self, publisher: Publisher, attempt: Attempt, report: Report) -> None:
+        self._record(attempt.started)
+        try:
+            head = self._send(publisher, attempt.since, attempt.before, report)
+        except RetallyError as error:
+            is_settled = isinstance(error, DataError | LostRace)
+            with suppress(RetallyError):  # The attempt then stays unfinished, which is safe.
+                self._record(attempt.stopped if is_settled else attempt.broke_off)
+            raise
+        sent = self._advanced(CopyState(), head)
+        found = self._record(lambda now: attempt.finished(now, sent), publisher)
+        if attempt.overlapped(found) and found.cursor != head.cursor:
+            raise LostRace("another run was sending other rows to this copy at the same time")
+
+    def _send(
+        self, publisher: Publisher, since: Cursor | None, state: CopyState, report: Report
+    ) -> Head:
         with self._shipment(since, state) as (shipment, head):
             publisher.send(shipment)
-            [(came, left)] = shipment.db.sql(
+            [(report.added, report.removed)] = shipment.db.sql(
                 render("count_signs", "duckdb", rows=shipment.rows)
             ).fetchall()
-        report.added, report.removed = came, left
-        self._record(lambda now: self._finished(now, head, began, state), publisher)
+        return head
 
     def _advanced(self, state: CopyState, head: Head) -> CopyState:
         return replace(state, layout=self._layout, cursor=head.cursor, horizon=head.horizon)
-
-    def _finished(self, now: CopyState, head: Head, began: str, before: CopyState) -> CopyState:
-        """An attempt that was overtaken moves the cursor back, so that its keys are sent again."""
-        cutoff = parse_time(began) - STALL_LIMIT
-        dead = {at for at in before.unfinished if parse_time(at) < cutoff}
-        unfinished = {at: since for at, since in now.unfinished.items() if at not in {began, *dead}}
-        return replace(self._advanced(now, head), unfinished=unfinished)
 
     def _record(
         self,
@@ -105,20 +117,21 @@ class Shipper:
         finishing: Publisher | None = None,
         *,
         fresh_stamp: bool = False,
-    ) -> None:
-        name = self._copy.name
+    ) -> CopyState:
+        """Commits an update of the copy's state, and gives the state that it replaced."""
+        name, found = self._copy.name, []
 
         def decide(ledger: Ledger) -> Change:
             head = ledger.head
-            head = replace(
-                head, copies=head.copies | {name: update(head.copies.get(name, CopyState()))}
-            )
+            found.append(head.copies.get(name, CopyState()))
+            head = replace(head, copies=head.copies | {name: update(found[-1])})
             return Change(replace(head, committed_at=commit_time(head)) if fresh_stamp else head)
 
         with self._warehouse(write=True) as warehouse:
             if finishing:
                 finishing.finish(warehouse)
             step(warehouse, self._copy.store, decide)
+        return found[-1]
 
     @contextmanager
     def _shipment(self, since: Cursor | None, state: CopyState) -> Iterator[tuple[Shipment, Head]]:
@@ -160,7 +173,3 @@ class Shipper:
 
     def _warehouse(self, *, write: bool) -> AbstractContextManager[Warehouse]:
         return open_warehouse(self._pipeline, self._connections, write=write)
-
-
-def _batch(cursor: Cursor) -> int:
-    return cursor.batch

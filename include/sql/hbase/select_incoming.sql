@@ -1,0 +1,2 @@
+{# Some `columns` of the incoming rows. #}
+SELECT {{ columns | names }} FROM incoming

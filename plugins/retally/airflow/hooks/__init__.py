@@ -1,0 +1,1 @@
+"""Hooks for the services that have no Airflow provider of their own."""
