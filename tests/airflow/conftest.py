@@ -58,6 +58,7 @@ class Site:
         self.folder = folder
         self.name = f"site_{uuid4().hex[:8]}"
         self.path = folder / f"{self.name}.yaml"
+        self.errors = []
 
     def write(self, settings="", more_tables=""):
         self.path.write_text(settings + TABLES + more_tables)
@@ -79,7 +80,10 @@ class Site:
 
         bag = DagBag(self.folder)
         assert not bag.import_errors
-        run = bag.dags[dag_id or self.name].test(**{"logical_date": datetime.now(UTC)} | options)
+        dag = bag.dags[dag_id or self.name]
+        for task in dag.tasks:
+            task.on_failure_callback = [lambda given: self.errors.append(str(given["exception"]))]
+        run = dag.test(**{"logical_date": datetime.now(UTC)} | options)
         return run, {task.task_id: task for task in run.get_task_instances()}
 
     def sql(self, statement):

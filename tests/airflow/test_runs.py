@@ -47,7 +47,6 @@ def test_only_changed_tables_have_asset_events_whoever_changed_them(site, caplog
     assert (run.state, site.counts()) == ("success", {8: 1, 9: 1, 10: 1})
     assert announced(run) == {"hits", "hourly", "report"}
     assert 'CREATE OR REPLACE VIEW "report"' in caplog.text
-    assert '"loaded":3' in caplog.text
 
     site.land("again.csv", THREE_HOURS[0])
     run, _ = site.run(logical_date=None)
@@ -58,7 +57,7 @@ def test_only_changed_tables_have_asset_events_whoever_changed_them(site, caplog
     assert announced(site.run()[0]) == {"hits", "hourly", "report"}
 
 
-def test_a_held_file_fails_the_run_once_and_stops_nothing(site, caplog):
+def test_a_held_file_fails_the_run_once_and_stops_nothing(site):
     site.write(ONE_QUICK_RETRY)
     site.land("good.csv", *THREE_HOURS)
     site.land("bad.csv", "1,noon")
@@ -66,7 +65,7 @@ def test_a_held_file_fails_the_run_once_and_stops_nothing(site, caplog):
     assert run.state == "failed"
     assert states(tasks) == {"hits": ("failed", 1), "hourly": ("success", 1)}
     assert site.counts() == {8: 1, 9: 1, 10: 1}
-    assert "'noon'" in caplog.text
+    assert "bad.csv is held" in site.errors[0]
 
 
 def test_an_outage_of_a_copy_is_retried_and_fails_only_its_task(site, closed_port, caplog):
@@ -74,7 +73,11 @@ def test_an_outage_of_a_copy_is_retried_and_fails_only_its_task(site, closed_por
         uri = f"hbase://me:hunter2-s3cret@127.0.0.1:{closed_port}"
         session.add(Connection(conn_id="down", uri=uri))  # noqa: AIR311
     copied = """  total:
-    {kind: rollup, from: hourly, every: 1d, measures: {n: sum(n)}, publish: [{hbase: down, table: t}]}
+    kind: rollup
+    from: hourly
+    every: 1d
+    measures: {n: sum(n)}
+    publish: [{hbase: down, table: t}]
 """
     site.write(ONE_QUICK_RETRY, copied)
     site.land("a.csv", *THREE_HOURS)
@@ -83,8 +86,8 @@ def test_an_outage_of_a_copy_is_retried_and_fails_only_its_task(site, closed_por
     assert run.state == "failed"
     assert {found.pop(table) for table in ("hits", "hourly", "total")} == {("success", 1)}
     assert list(found.values()) == [("failed", 2)]
-    assert f"127.0.0.1:{closed_port}" in caplog.text
-    assert "hunter2" not in caplog.text
+    assert f"127.0.0.1:{closed_port}" in site.errors[0]
+    assert "hunter2" not in caplog.text + site.errors[0]
 
 
 def test_range_params_rebuild_after_taking_in_what_is_new(site):

@@ -33,6 +33,7 @@ def sandbox(folder: Path) -> Iterator[Callable[[str, datetime], None]]:
     """Gives a function that runs one of the DAGs in `folder`/dags, for a logical date."""
     log = folder / "airflow.log"
     with ProcessPoolExecutor(1, get_context("spawn"), _enter, (folder, log)) as pool:
+        pool.submit(_start)  # Airflow starts while the caller writes its data.
 
         def run(dag_id: str, logical_date: datetime) -> None:
             try:
@@ -52,6 +53,10 @@ def _enter(folder: Path, log: Path) -> None:
     environment = private_environment(folder)
     os.environ.clear()
     os.environ.update(environment)
+
+
+def _start() -> None:
+    _dags()
 
 
 def _run(dag_id: str, logical_date: datetime) -> None:
