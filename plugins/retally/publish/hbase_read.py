@@ -18,8 +18,11 @@ from retally.publish.hbase_family import Family, owner_of
 from retally.publish.hbase_layout import Layout, Sheet, as_instant
 from retally.tables.hbase_log import read_as_inserts
 from retally.tables.polling import history
-from retally.warehouse.local import local_engine
+from retally.warehouse.local import local_engine, pages
 from retally.warehouse.templates import render
+
+_TYPED_AT_ONCE = 50_000
+"""A source's rows are checked a page at a time, so that memory does not grow with the table."""
 
 
 @dataclass(frozen=True)
@@ -97,11 +100,12 @@ def read_source(
     reader = HBaseReader(client, source, table.shape)
     keyed = (f.name for f in reader.fields if f.source == ROW_KEY and f.type == "string")
     key = next(filter(None, map(selection.equal.get, keyed)), None)
-    with local_engine() as (db, _):
-        rows = reader.row(key) if key else reader.rows(history(source).start)
-        outcome = read_as_inserts(db, table, reader, rows).files[0]
-        if outcome.problem or (outcome.bad and table.settings.on_bad_row == "hold"):
-            raise DataError(f"{source.table}: {outcome.problem or 'it has bad rows'}")
-        names = list(table.settings.columns)
-        typed = stream(db, render("hbase/select_incoming", "duckdb", columns=names))
-        yield from selection.apply(dict(zip(names, row, strict=True)) for row in typed)
+    names = list(table.settings.columns)
+    rows = reader.row(key) if key else reader.rows(history(source).start)
+    for page in pages(rows, _TYPED_AT_ONCE):
+        with local_engine() as (db, _):
+            outcome = read_as_inserts(db, table, reader, page).files[0]
+            if outcome.problem or (outcome.bad and table.settings.on_bad_row == "hold"):
+                raise DataError(f"{source.table}: {outcome.problem or 'it has bad rows'}")
+            typed = stream(db, render("hbase/select_incoming", "duckdb", columns=names))
+            yield from selection.apply(dict(zip(names, row, strict=True)) for row in typed)

@@ -11,7 +11,10 @@ from retally.warehouse.local import duckdb_errors
 
 
 @contextmanager
-def open_warehouse(pipeline: Pipeline, connections: Lookup, *, write: bool) -> Iterator[Warehouse]:
+def open_warehouse(
+    pipeline: Pipeline, connections: Lookup, *, write: bool, brief: bool = False
+) -> Iterator[Warehouse]:
+    """`brief` promises SELECTs and nothing else, so that an engine can serve again."""
     with duckdb_errors():
         if pipeline.settings.warehouse:
             from retally.warehouse.hive import Hive
@@ -19,5 +22,5 @@ def open_warehouse(pipeline: Pipeline, connections: Lookup, *, write: bool) -> I
             with Hive(pipeline, connections(pipeline.settings.warehouse)) as hive:
                 yield hive
         else:
-            with Embedded(pipeline, write=write) as embedded:
+            with Embedded(pipeline, write=write, brief=brief) as embedded:
                 yield embedded

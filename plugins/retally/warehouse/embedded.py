@@ -18,6 +18,7 @@ from retally.warehouse.base import FOREIGN, STORE_STAMP, Commit, Row, Warehouse,
 from retally.warehouse.ledger import Head
 from retally.warehouse.local import duckdb_errors, local_engine
 from retally.warehouse.locks import locked
+from retally.warehouse.spare import spare_engine
 
 _PAGE_ROWS = 10_000
 _STAMP = "retally:"
@@ -40,10 +41,11 @@ class Embedded(Warehouse):
 
     dialect = "duckdb"
 
-    def __init__(self, pipeline: Pipeline, *, write: bool) -> None:
+    def __init__(self, pipeline: Pipeline, *, write: bool, brief: bool = False) -> None:
         super().__init__(prefix="")
         self._pipeline = pipeline
         self._write = write
+        self._engine = spare_engine if brief else local_engine
         self._stack = ExitStack()
 
     def __enter__(self) -> "Embedded":
@@ -59,7 +61,7 @@ class Embedded(Warehouse):
             databases = sorted({own, *self._other_databases()})
             for name in databases:
                 stack.enter_context(locked(database_file(name), write=self._write and name == own))
-            self._connection, _ = stack.enter_context(local_engine())
+            self._connection, _ = stack.enter_context(self._engine())
             for name in databases:
                 self._attach(name, write=self._write and name == own)
             self._connection.execute(f"USE {_catalog(own)}")

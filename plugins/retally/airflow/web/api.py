@@ -46,8 +46,7 @@ _PARAMETERS = [
         "name": "filters",
         "in": "query",
         "description": r"`column=value` for each filter. `\N` is NULL.",
-        "schema": {"type": "object", "additionalProperties": {"type": "string"}},
-        "example": {},
+        "schema": {"type": "object", "additionalProperties": {"type": "string"}, "default": {}},
     },
 ]
 
@@ -101,7 +100,7 @@ async def rejects(plan: PipelineDep, table: str) -> Response:
 
 async def _read(plan: Pipeline, ask: Callable[..., object], *names: str) -> Response:
     def work() -> object:
-        with open_warehouse(plan, from_airflow, write=False) as warehouse:
+        with open_warehouse(plan, from_airflow, write=False, brief=True) as warehouse:
             return ask(warehouse, plan, *names)
 
     return await _respond(plan, work)

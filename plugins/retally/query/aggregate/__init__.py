@@ -15,5 +15,5 @@ def aggregate(pipeline: Pipeline, path: str, parameters: Parameters, connections
         from retally.query.aggregate.hbase import from_hbase
 
         return from_hbase(pipeline, question, connections)
-    with open_warehouse(pipeline, connections, write=False) as warehouse:
+    with open_warehouse(pipeline, connections, write=False, brief=True) as warehouse:
         return from_warehouse(warehouse, pipeline, question)

@@ -84,7 +84,7 @@ def _published(
     pipeline: Pipeline, copy: Copy, connections: Lookup
 ) -> tuple[datetime | None, datetime | None]:
     """The time of the batch that a copy has reached, and its horizon."""
-    with open_warehouse(pipeline, connections, write=False) as warehouse:
+    with open_warehouse(pipeline, connections, write=False, brief=True) as warehouse:
         ledger = ledger_of(warehouse, copy.store)
     head = ledger.head
     state = head.copies.get(copy.name, CopyState())

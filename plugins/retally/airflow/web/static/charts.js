@@ -20,7 +20,15 @@ export function draw(canvas, describe) {
   Chart.defaults.color = colours("muted")[0];
   Chart.defaults.borderColor = colours("line")[0];
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-  const { type = "bar", labels, datasets, x = {}, y = {}, stacked = false, tooltip = {} } = describe();
+  const {
+    type = "bar",
+    labels,
+    datasets,
+    x = {},
+    y = {},
+    stacked = false,
+    tooltip = {},
+  } = describe();
   const isLine = type === "line";
   new Chart(canvas, {
     type,
@@ -30,9 +38,14 @@ export function draw(canvas, describe) {
       animation: false,
       maintainAspectRatio: false,
       interaction: { mode: isLine ? "nearest" : "index", intersect: false },
-      datasets: { bar: { maxBarThickness: 56 }, line: { borderWidth: 2, pointRadius: 1.5 } },
+      datasets: { bar: { maxBarThickness: 56 }, line: { borderWidth: 2, pointRadius: 2 } },
       scales: {
-        x: { stacked, grid: { display: false }, ticks: { maxRotation: 0 }, ...x },
+        x: {
+          stacked,
+          grid: { display: false },
+          ticks: { maxRotation: 0, autoSkipPadding: 16 },
+          ...x,
+        },
         y: { stacked, border: { display: false }, ticks: { maxTicksLimit: 6 }, ...y },
       },
       plugins: {

@@ -11,7 +11,8 @@ export const numberCell = (text) => element("td", { className: "number" }, text)
 export const row = (...cells) => element("tr", {}, ...cells);
 export const badge = (tone, text) => element("span", { className: `badge ${tone}` }, text);
 
-export const number = (value) => value?.toLocaleString("en", { maximumSignificantDigits: 15 }) ?? "";
+export const number = (value) =>
+  value?.toLocaleString("en", { maximumSignificantDigits: 15 }) ?? "";
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 

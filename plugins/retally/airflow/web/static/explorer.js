@@ -74,7 +74,8 @@ function showAnswer({ nodes, served_from, as_of, dropped_before }, title, by, is
       (as_of ? `, as of ${as_of.slice(0, 19)} UTC.` : "."),
     cut && `The chart has the ${cut} largest.`,
     nodes.length > MOST_LISTED && `The list has the first ${number(MOST_LISTED)}.`,
-    dropped_before && `Rows before ${dropped_before} were dropped; a rollup still has their totals.`,
+    dropped_before &&
+      `Rows before ${dropped_before} were dropped; a rollup still has their totals.`,
   ];
   panel.say(notes.filter(Boolean).join(" "));
   present(nodes, nodes.length ? describe : null);
@@ -122,17 +123,24 @@ function lines(nodes, title) {
   const groups = [...Map.groupBy(timed, (node) => node.key)];
   const size = ([, points]) => sum(points.map((node) => Math.abs(node.value)));
   const shown = largest(groups, MOST_LINES, size);
+  // A line breaks where a bucket has no rows.
+  const times = [...new Set(timed.map((node) => instant(node.time)))].sort((a, b) => a - b);
+  const step = Math.min(...times.slice(1).map((time, at) => time - times[at]));
   const describe = () => ({
     type: "line",
     datasets: shown.map(([key, points], at) => ({
       label: label(key),
       data: points.map((node) => ({ x: instant(node.time), y: node.value })),
+      spanGaps: step * 1.5,
       borderColor: colours("series")[at],
       backgroundColor: colours("series")[at],
     })),
-    x: timeAxis(timed.map((node) => instant(node.time))),
+    x: timeAxis(times),
     y: titled(title),
     tooltip: { title: timeTitle },
   });
-  return { describe: timed.length ? describe : null, cut: shown.length < groups.length && MOST_LINES };
+  return {
+    describe: timed.length ? describe : null,
+    cut: shown.length < groups.length && MOST_LINES,
+  };
 }

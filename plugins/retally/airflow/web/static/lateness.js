@@ -3,6 +3,7 @@
 import { colours, draw, timeAxis, timeTitle } from "./charts.js";
 import { Panel, counted, get, instant, number, offer, sum } from "./common.js";
 
+const THIN_BARS = 100;
 const lateness = new Panel("lateness");
 const restated = new Panel("restated");
 const percent = (share) =>
@@ -44,7 +45,9 @@ export function showLateness({ loads, bands: [, ...late] }) {
 }
 
 export function showRestated({ queryable }) {
-  const rollups = Object.keys(queryable).filter((name) => queryable[name].every);
+  const rollups = Object.keys(queryable)
+    .filter((name) => queryable[name].every)
+    .reverse();
   const clear = () => draw(restated.find("canvas"), null);
   const show = (name) => restated.load(get(`${name}/restatements`), drawBuckets, clear);
   return choose(restated, rollups, show, "This pipeline has no rollup with time buckets.");
@@ -57,25 +60,26 @@ function drawBuckets(buckets) {
       "their time had passed.",
   );
   const times = buckets.map((bucket) => instant(bucket.start));
-  const series = (label, field, backgroundColor) => ({
-    label,
-    backgroundColor,
-    data: buckets.map((bucket, at) => ({ x: times[at], y: bucket[field] })),
-    barPercentage: 1,
-  });
   const describe = () => ({
-    stacked: true,
     datasets: [
-      series("restated", "restated", colours("series")[1]),
-      series("on time", "on_time", colours("calm")[0]),
+      {
+        label: "groups restated",
+        data: buckets.map((bucket, at) => ({ x: times[at], y: bucket.restated })),
+        backgroundColor: colours("series")[1],
+        barThickness: buckets.length > THIN_BARS ? 2 : undefined,
+      },
     ],
     x: timeAxis(times),
-    y: { title: { display: true, text: "groups" }, ticks: { precision: 0, maxTicksLimit: 6 } },
+    y: {
+      title: { display: true, text: "groups restated" },
+      ticks: { precision: 0, maxTicksLimit: 6 },
+    },
     tooltip: {
       title: timeTitle,
       footer([item]) {
-        const at = buckets[item.dataIndex].restated_at;
-        return at ? `last restated at ${at.slice(0, 19)}` : "";
+        const { on_time, restated_at } = buckets[item.dataIndex];
+        const kept = `${counted(on_time, "group")} as written on time`;
+        return restated_at ? [kept, `last restated at ${restated_at.slice(0, 19)}`] : kept;
       },
     },
   });

@@ -43,7 +43,9 @@ function states(table) {
 }
 
 export function showProblems({ tables, queryable }) {
-  const inputs = Object.keys(tables).filter((name) => `${name}_rejects` in queryable);
+  const inputs = Object.keys(tables).filter(
+    (name) => `${name}_rejects` in queryable && tables[name].rows !== null,
+  );
   const asking = Promise.all(inputs.map((name) => get(`${name}/rejects`)));
   const list = (rows) => {
     problems.find("tbody").replaceChildren(...rows);
@@ -69,7 +71,8 @@ export function showProblems({ tables, queryable }) {
 }
 
 function problem(table, kind, { file, line, reason, text }) {
-  const name = element("code", { title: file }, file.split("/").slice(-2).join("/"));
+  const name = element("code", {}, file.split("/").slice(-2).join("/"));
+  const place = element("td", { className: "file", title: file }, name);
   const shown = element("code", {}, text ?? "");
-  return row(cell(table), cell(kind), cell(name), numberCell(number(line)), cell(reason), cell(shown));
+  return row(cell(table), cell(kind), place, numberCell(number(line)), cell(reason), cell(shown));
 }
