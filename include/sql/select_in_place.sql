@@ -1,5 +1,6 @@
 {# The events in `scope` of a `source` table that is read where it is, with the fields of `shape`.
-   `partitions` holds ranges of its partition column that have them all, or is none. #}
+   `partitions` holds ranges of its partition column that have them all, or is none. If they
+   were uploaded from Phoenix, `rows` has them instead. #}
 {% from "macros.sql" import qualified, within %}
 {% set computed = shape.fields | selectattr("expr") | list %}
 SELECT {{ shape.fields | map(attribute="name") | names }}
@@ -11,7 +12,7 @@ FROM (
   {% for field in shape.fields | rejectattr("expr") %}
     CAST({{ field.source | name }} AS {{ field.type }}) AS {{ field.name | name }}{{ "," if not loop.last }}
   {% endfor %}
-  FROM {{ qualified(source.table) }}
+  FROM {{ "(%s) uploaded" % rows if rows is defined else qualified(source.table) }}
   {% if partitions %}
   {% set partition = "CAST(%s AS string)" % source.partition.column | name %}
   WHERE

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from retally.airflow.assets import table_asset as table_asset
     from retally.airflow.dag import pipeline_dag as pipeline_dag
+    from retally.airflow.hooks.phoenix import PhoenixHook as PhoenixHook
     from retally.airflow.operators import PublishOperator as PublishOperator
     from retally.airflow.operators import ReplayOperator as ReplayOperator
     from retally.airflow.operators import ReprocessOperator as ReprocessOperator

@@ -26,6 +26,23 @@ _HBASE = {
     },
 }
 
+_PHOENIX = {
+    "connection-type": "phoenix",
+    "hook-class-name": "retally.airflow.hooks.phoenix.PhoenixHook",
+    "hook-name": "Phoenix Query Server",
+    "ui-field-behaviour": {
+        "hidden-fields": ["schema"],
+        "relabeling": {},
+        "placeholders": {"port": "8765"},
+    },
+    "conn-fields": {
+        "authentication": _field("Sign-in", "string", enum=["NONE", "BASIC", "DIGEST", "SPNEGO"]),
+        "use_ssl": _field("Use TLS", "boolean"),
+        "ca_cert": _field("Trusted authorities (PEM file)", "string"),
+        "socket_timeout": _field("Timeout (seconds)", "number"),
+    },
+}
+
 
 def get_provider_info() -> dict[str, Any]:
     return {
@@ -35,5 +52,5 @@ def get_provider_info() -> dict[str, Any]:
         "operators": [
             {"integration-name": "Retally", "python-modules": ["retally.airflow.operators"]}
         ],
-        "connection-types": [_HBASE],
+        "connection-types": [_HBASE, _PHOENIX],
     }

@@ -12,6 +12,7 @@ from retally.errors import PipelineError, naming, unknown
 from retally.pipeline import spec
 from retally.pipeline.compile_copies import check_distinct, with_copies
 from retally.pipeline.compile_input import companions, compile_input
+from retally.pipeline.compile_phoenix import refuse_reading
 from retally.pipeline.compile_rollup import compile_rollup
 from retally.pipeline.plan import (
     STORE_SUFFIX,
@@ -122,6 +123,7 @@ class _Compiler:
         if isinstance(table, spec.Rollup):
             return compile_rollup(name, table, self._owners, dialect)
         if isinstance(table, spec.View):
+            refuse_reading(each for read in inputs for each in self._owners[read].relations)
             query = translate_query(
                 self._queries[name], self.catalog, dialect, self._database, strict=True
             )

@@ -126,12 +126,16 @@ def _check_source(source: spec.Source, table: spec.Input) -> None:
     if isinstance(source, spec.PhoenixSource):
         TableName.parse(source.table)
     if isinstance(source, spec.TableSource):
-        if source.table.count(".") != 1:
-            raise PipelineError(f"table: write '{source.table}' as DATABASE.NAME")
-        if source.partition and not _SORTS_BY_TIME.fullmatch(source.partition.format):
-            raise PipelineError(
-                "partition: format: must sort as its times do, such as %Y-%m-%d or %Y%m%d%H"
-            )
+        _check_table_source(source)
+
+
+def _check_table_source(source: spec.TableSource) -> None:
+    if source.table.count(".") != 1:
+        raise PipelineError(f"table: write '{source.table}' as DATABASE.NAME")
+    if source.partition and not _SORTS_BY_TIME.fullmatch(source.partition.format):
+        raise PipelineError(
+            "partition: format: must sort as its times do, such as %Y-%m-%d or %Y%m%d%H"
+        )
 
 
 def _store(name: str, table: spec.Input, columns: Columns, key: spec.Names, **more: Any) -> Store:

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from retally.clients.connections import Connection
 from retally.pipeline.buckets import Interval, timemachine, utcnow
-from retally.pipeline.plan import AnyTable, InputTable, Pipeline, RollupTable, Store
+from retally.pipeline.plan import AnyTable, InPlace, InputTable, Pipeline, RollupTable, Store
 from retally.tables.feed import Changes, select_columns
-from retally.tables.in_place import select_events
+from retally.tables.in_place import Events
+from retally.tables.phoenix import ExplainedEvents
 from retally.tables.rollup_rows import RollupRows
 from retally.tables.state import State
 from retally.tables.views import stamp_of, views_of
@@ -65,11 +66,11 @@ def _deltas(warehouse: Warehouse, table: AnyTable, scope: Scope) -> Iterator[str
     elif isinstance(table, RollupTable):
         source, origin = table.input, table.input.origin
         joined = [f"SELECT * FROM {warehouse.name(join.relation.name)}" for join in table.joins]
-        if not isinstance(origin, Store):
-            rows = RollupRows(
-                warehouse, table, lambda s: select_events(warehouse, origin, s), joined
-            )
-            yield rows.recompute(scope)
+        if isinstance(origin, InPlace):
+            events = Events(warehouse, table, origin)
+            if source.is_remote:
+                events = ExplainedEvents(warehouse, table, origin, Connection(id=""))
+            yield RollupRows(warehouse, events.rollup, events.rows, joined).recompute(scope)
             return
         rows = RollupRows(
             warehouse,

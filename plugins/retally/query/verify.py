@@ -1,5 +1,6 @@
 """Compares every table with a recompute, and every published copy with its table."""
 
+import os
 from dataclasses import dataclass
 
 from retally.clients.connections import Lookup
@@ -31,7 +32,7 @@ def verify(pipeline: Pipeline, connections: Lookup) -> list[Finding]:
     with open_warehouse(pipeline, connections, write=False) as warehouse:
         for table in pipeline.tables.values():
             with warehouse.scratch(), naming(table.name):
-                findings += _verify(warehouse, table)
+                findings += _verify(warehouse, table, connections)
     for copy in (copy for table in pipeline.tables.values() for copy in table.copies):
         with duckdb_errors(), naming(copy.name):
             found = Shipper(pipeline, copy, connections).differences(SHOWN_ROWS)
@@ -47,12 +48,15 @@ def verify(pipeline: Pipeline, connections: Lookup) -> list[Finding]:
     return findings
 
 
-def _verify(warehouse: Warehouse, table: AnyTable) -> list[Finding]:
+def _verify(warehouse: Warehouse, table: AnyTable, connections: Lookup) -> list[Finding]:
     if isinstance(table, RollupTable):
-        rollup = rollup_of(warehouse, table)
+        rollup = rollup_of(warehouse, table, connections)
         if rollup.waiting_for():
             return []
-        return _differing(warehouse, table, rollup.differences())
+        # Rows from Phoenix are staged, as for a commit that is never made.
+        batch = ledger_of(warehouse, table.store).head.batch + 1
+        with warehouse.attempt(table.store, batch, os.urandom(8).hex()):
+            return _differing(warehouse, table, rollup.differences())
     if not (isinstance(table, InputTable) and table.stores):
         return []
     findings = _verify_loaded(warehouse, table.stores[0])

@@ -6,6 +6,7 @@ from retally.pipeline.buckets import Interval
 from retally.pipeline.plan import AnyTable, InPlace, InputTable, Pipeline, RollupTable
 from retally.tables.copied import Copier
 from retally.tables.files import loader_of
+from retally.tables.in_place import Events
 from retally.tables.polled_rollup import PolledRollup
 from retally.tables.report import Progress, Report
 from retally.tables.retention import retire
@@ -14,10 +15,15 @@ from retally.tables.state import State
 from retally.warehouse.base import Warehouse
 
 
-def rollup_of(warehouse: Warehouse, table: RollupTable) -> Rollup:
-    if isinstance(origin := table.input.origin, InPlace):
-        return PolledRollup(warehouse, table, origin)
-    return StoredRollup(warehouse, table)
+def rollup_of(warehouse: Warehouse, table: RollupTable, connections: Lookup) -> Rollup:
+    if not isinstance(origin := table.input.origin, InPlace):
+        return StoredRollup(warehouse, table)
+    events = Events(warehouse, table, origin)
+    if isinstance(origin.source, spec.PhoenixSource):
+        from retally.tables.phoenix import PhoenixEvents
+
+        events = PhoenixEvents(warehouse, table, origin, connections(origin.source.connection))
+    return PolledRollup(warehouse, table, origin, events)
 
 
 class Tables:
@@ -39,7 +45,7 @@ class Tables:
             if table.kind == "changes":
                 State(self._warehouse, table).refresh()
         elif isinstance(table, RollupTable):
-            rollup = rollup_of(self._warehouse, table)
+            rollup = rollup_of(self._warehouse, table, self._connections)
             report.waiting_for = rollup.waiting_for()
             for change in () if report.waiting_for else rollup.refresh():
                 report.add(change)
@@ -47,7 +53,7 @@ class Tables:
     def rebuild(self, table: AnyTable, interval: Interval, report: Report) -> None:
         """Works from stored rows, so a table of files has nothing to rebuild."""
         if isinstance(table, RollupTable):
-            rollup = rollup_of(self._warehouse, table)
+            rollup = rollup_of(self._warehouse, table, self._connections)
             report.waiting_for = rollup.waiting_for()
             if not report.waiting_for:
                 report.add(rollup.rebuild(interval))

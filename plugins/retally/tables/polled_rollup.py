@@ -10,7 +10,7 @@ from retally.errors import DataError
 from retally.pipeline.buckets import Buckets, Interval, Span, utcnow
 from retally.pipeline.plan import InPlace, RollupTable
 from retally.tables.feed import Feed, has_moved
-from retally.tables.in_place import select_events
+from retally.tables.in_place import Events, time_range
 from retally.tables.polling import Window, history, next_window
 from retally.tables.rollup import Rollup
 from retally.tables.rollup_rows import RollupRows
@@ -21,9 +21,12 @@ from retally.warehouse.scope import EVERYTHING, Scope
 
 
 class PolledRollup(Rollup):
-    def __init__(self, warehouse: Warehouse, table: RollupTable, origin: InPlace) -> None:
+    def __init__(
+        self, warehouse: Warehouse, table: RollupTable, origin: InPlace, events: Events
+    ) -> None:
         super().__init__(warehouse, table)
         self._origin = origin
+        self._events = events
         self._now = utcnow()
 
     def refresh(self) -> Iterator[Change | None]:
@@ -49,7 +52,7 @@ class PolledRollup(Rollup):
         else:
             window = Window(Interval(), Poll(polled_at=self._now, swept_at=self._now))
         scope = Scope.of(window.interval)
-        clock = self._times(self._input_rows(scope), self._origin.shape.time)[1]
+        clock = self._events.times(scope, self._now)[1]
         followed = replace(
             head,
             poll=window.then,
@@ -69,10 +72,11 @@ class PolledRollup(Rollup):
     def _first(self, head: Head, buckets: Buckets) -> datetime | None:
         """The source's oldest time, which must not have passed a bucket that is stored."""
         source, frozen = self._origin.source, self.frozen(head)
-        first = self._times(self._input_rows(EVERYTHING.since(frozen)), self._origin.shape.time)[0]
+        first = self._events.times(EVERYTHING.since(frozen), self._now)[0]
         if head.rows and not source.retains:
             known = EVERYTHING.since(frozen).since(history(source).start)
-            oldest = self._times(self._warehouse.rows(self._store, known), self._store.time)[0]
+            stored = self._warehouse.rows(self._store, known)
+            oldest = time_range(self._warehouse, stored, self._store.time, self._now)[0]
             if oldest and (first is None or buckets.floor(first) > oldest):
                 raise DataError(
                     f"{source.table} no longer has the rows of the oldest buckets, from {oldest}. "
@@ -81,15 +85,6 @@ class PolledRollup(Rollup):
                 )
         return first
 
-    def _times(self, rows: str, time: str | None) -> tuple[datetime | None, datetime | None]:
-        [(first, clock)] = self._warehouse.fetch(
-            "select_time_range", rows=rows, time=time, now=self._now
-        )
-        return first, clock
-
-    def _input_rows(self, scope: Scope) -> str:
-        return select_events(self._warehouse, self._origin, scope)
-
     def _rows(self, head: Head, joins: list[Feed]) -> RollupRows:
-        joined = [join.rows() for join in joins]
-        return RollupRows(self._warehouse, self._table, self._input_rows, joined, self.frozen(head))
+        events, joined = self._events, [join.rows() for join in joins]
+        return RollupRows(self._warehouse, events.rollup, events.rows, joined, self.frozen(head))

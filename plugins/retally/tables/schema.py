@@ -38,7 +38,7 @@ class Schema:
             _refuse_foreign(name, stamp)
         self._actions = [(store, self._action(store)) for store in table.stores]
         for relation in table.relations:
-            if isinstance(relation.origin, InPlace):
+            if isinstance(relation.origin, InPlace) and not relation.is_remote:
                 check_source(warehouse, relation.origin)
 
     def prepare(self) -> None:
@@ -55,6 +55,9 @@ class Schema:
             if action is _Action.ALTER:
                 warehouse.alter_store(store)
                 step(warehouse, store, partial(_redefined, store), redefining=True)
+        for relation in self._table.relations:
+            if relation.is_remote and warehouse.stamp(relation.name) not in (None, FOREIGN):
+                warehouse.drop_view(relation.name)  # It shows the rows of an earlier source.
         is_rebuilt = any(action in (_Action.ALTER, _Action.RECREATE) for _, action in self._actions)
         if not (is_rebuilt and isinstance(self._table, RollupTable)):
             self.show()

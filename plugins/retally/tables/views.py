@@ -21,7 +21,9 @@ def views_of(warehouse: Warehouse, table: AnyTable) -> dict[str, Callable[[], st
     if isinstance(table, ViewTable):
         return {table.name: lambda: table.sql}
     views: dict[str, Callable[[], str]] = {
-        relation.name: partial(_relation, warehouse, relation) for relation in table.relations
+        relation.name: partial(_relation, warehouse, relation)
+        for relation in table.relations
+        if not relation.is_remote
     }
     if isinstance(table, InputTable) and table.stores:
         first = table.stores[0]
