@@ -65,7 +65,7 @@ def races(bench: Bench) -> Iterator[Race]:
     def publish(folder: Path, number: int) -> Command:
         deliver([events(number)], folder / "landing")
         *_, pipeline = retally_run(folder, {"tables": TABLES})
-        script = [sys.executable, PEERS / "run_publish.py", pipeline]
+        script = [sys.executable, PEERS / "run_publish_task.py", pipeline]
         call([*script, "refresh"], folder)
         return [*script, "usage_hourly"]
 

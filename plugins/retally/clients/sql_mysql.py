@@ -74,7 +74,7 @@ class _Options(Timeouts, frozen=True):
         return context
 
 
-class _EncryptedConnection(pymysql.Connection):  # type: ignore[type-arg]
+class _EncryptedConnection(pymysql.Connection):
     """PyMySQL before 1.2, which the provider pins, goes on in the clear if a server has no TLS."""
 
     def _request_authentication(self) -> None:

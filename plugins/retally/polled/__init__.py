@@ -19,12 +19,21 @@ class Pages:
 
     columns: Sequence[str]
     pages: Iterator[Sequence[Sequence[object]]]
+    shape: Shape | None = None
+    """How to read them, if the reader has had times sent in a form of its own choosing."""
 
 
 class Reader(ABC):
+    stopped_at: str | None = None
+    """Where to go on, if the pages of the last `sweep` ended early."""
+
     @abstractmethod
     def read(self, interval: Interval) -> Pages:
         """At least the rows whose time lies in `interval`; if it has no start, the untimed too."""
+
+    def sweep(self, interval: Interval, position: str | None) -> Pages:
+        """As `read`, but it may take one piece of the source, from where the last one stopped."""
+        return self.read(interval)
 
     def first_time(self) -> datetime | None:
         """Where a sweep's pieces begin. Without it, a sweep is one piece."""

@@ -1,6 +1,7 @@
 """Reads a Cassandra table by its partition keys where they tell the time, else by token ranges."""
 
 import logging
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
@@ -33,6 +34,7 @@ _STORED: dict[str, Stored] = {
     **dict.fromkeys(("int", "bigint", "varint", "decimal", "double"), "number"),
 }
 _MAX_INT = 2**31 - 1
+_Page = Sequence[Sequence[object]]
 
 
 @contextmanager
@@ -85,8 +87,8 @@ class CassandraReader(Reader):
                 yield each
 
         def counted(
-            pages: Iterator[Sequence[Sequence[object]]],
-        ) -> Iterator[Sequence[Sequence[object]]]:
+            pages: Iterator[_Page],
+        ) -> Iterator[_Page]:
             nonlocal rows
             for page in pages:
                 rows += len(page)
@@ -138,15 +140,15 @@ class CassandraReader(Reader):
         start, end = self._time.bounds(interval)
         if isinstance(end, datetime):
             end += timedelta(microseconds=999)  # The driver cuts it to milliseconds.
-        fits = self._types[self._time.name] != "int"
+        limit = _MAX_INT if self._types[self._time.name] == "int" else math.inf
         return {
             operator: value
             for operator, value in ((">=", start), ("<", end))
-            if value is not None and (fits or (isinstance(value, int) and abs(value) <= _MAX_INT))
+            if value is not None and not (isinstance(value, int) and abs(value) > limit)
         }
 
     def _stored_time(self) -> str | None:
-        return self._time and self._uuids.get(self._time.name, self._time.name)
+        return self._uuids.get(self._time.name, self._time.name) if self._time else None
 
     def _can_seek(self) -> bool:
         """Only custom indexes, such as storage-attached ones, answer ranges."""

@@ -13,6 +13,7 @@ MAX_STEPS = 20_000
 
 _SLACK = timedelta(days=1)  # A bucket may follow a local clock.
 _STEPS = {"%M": timedelta(minutes=1), "%H": timedelta(hours=1)}
+_WEEKS = ("%U", "%V", "%W")
 _TIMES = ("date", "timestamp")
 _TEXTS = ("text", "varchar", "ascii")
 _NUMBERS = ("smallint", "int", "bigint", "varint")
@@ -56,20 +57,21 @@ class TimeBuckets:
 
     def check(self, stored: object) -> None:
         """With the wrong format, polls would ask for partitions that do not exist."""
-        try:
-            time = stored if self.type == "timestamp" else self._parse(stored)
-            assert isinstance(time, datetime)
-            fits = str(self._value(time.strftime(self.format))) == str(stored)
-        except ValueError:
-            fits = False
-        if not fits:
+        if not self._could_give(str(stored)):
             raise PipelineError(
                 f"partition: {self.column} has the value '{stored}', "
                 f"which the format {self.format} would not give"
             )
 
-    def _parse(self, stored: object) -> datetime:
-        return datetime.strptime(str(stored), "%Y-%m-%d" if self.type == "date" else self.format)
+    def _could_give(self, text: str) -> bool:
+        is_time = self.type in _TIMES
+        if not is_time and any(code in self.format for code in _WEEKS):
+            return True  # A week's number cannot be read back.
+        try:
+            time = datetime.fromisoformat(text) if is_time else datetime.strptime(text, self.format)
+        except ValueError:
+            return False
+        return str(self._value(time.strftime(self.format))) == text
 
     def _value(self, name: str) -> object:
         if self.type in _TIMES:

@@ -25,7 +25,9 @@ class Rows:
         self._shipment = shipment
         self._columns = shown_columns(relation)
         self._key = {name: relation.columns[name] for name in relation.key}
-        self._keyed = self._sql("add_keys", rows=shipment.rows, key=self._key)
+        keyed = self._sql("add_keys", rows=shipment.rows, key=self._key)
+        shipment.db.execute(render("create_work", "duckdb", table="keyed", select=keyed))
+        self._keyed = "FROM keyed"
 
     def write(self, table: SqlTable, *, is_adopted: bool) -> None:
         if table.database.flavour == "postgres":
@@ -65,7 +67,7 @@ class Rows:
 
     def _refuse_nul(self) -> None:
         for name in (name for name, type_ in self._columns.items() if type_ == "string"):
-            query = self._sql("find_nul", rows=self._shipment.rows, column=name)
+            query = self._sql("find_nul", rows=self._keyed, column=name)
             if self._shipment.db.sql(query).fetchall():
                 raise DataError(
                     f"column {name} has a NUL character, which PostgreSQL cannot store in text"
@@ -82,7 +84,7 @@ class Rows:
         result = self._shipment.db.execute(self._sql(template, rows=self._keyed, **parameters))
         items: list[str] = []
         size = 0
-        while page := result.fetchmany(100):
+        while page := result.fetchmany(1000):
             for (item,) in page:
                 if items and size + len(item) > STATEMENT_CHARACTERS:
                     yield ",".join(items)

@@ -8,12 +8,10 @@ from 1. A change log's also have `_op`, `_op_time`, `_seq` and `_subseq`. `bad` 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date
 from importlib import import_module
 from pathlib import PurePosixPath
 
 import duckdb
-import msgspec
 from msgspec.structs import replace
 
 from retally.pipeline import spec
@@ -24,6 +22,7 @@ from retally.sources.inputs import inputs, log_format
 from retally.sources.listing import LocalFile
 from retally.sources.scans import FileOutcome, Job, Part, Scan, file_fault, fold
 from retally.sources.unpack import unpack
+from retally.sources.values import write_lines
 
 __all__ = ["SNAPSHOT_SEQ", "FileOutcome", "Incoming", "read", "read_rows"]
 
@@ -61,30 +60,20 @@ def read_rows(
     snapshot: bool = False,
 ) -> Incoming:
     """Reads Python values as if they were one file, with a line a row."""
+    # The store has the column, so a path into it that none of these rows has is only NULL.
+    names = set(map(fold, columns))
+    lenient = (
+        replace(f, optional=True) if fold(f.source.partition(".")[0]) in names else f
+        for f in shape.fields
+    )
+    shape = replace(shape, fields=tuple(lenient))
     reading = _Reading(db, spec.FileSource(files="", format="json"), shape, snapshot)
-    path, encoder, dated = reading.job.spool(), msgspec.json.Encoder(), set()
-    with path.open("wb") as spool:
-        for page in pages:
-            texts = [dict(zip(columns, map(_as_text, row), strict=True)) for row in page]
-            spool.write(encoder.encode_lines(texts))
-            for name, values in zip(columns, zip(*page, strict=True), strict=False):
-                if isinstance(next((v for v in values if v is not None), None), date):
-                    dated.add(fold(name))
+    path = reading.job.spool()
+    dated = write_lines(path, columns, pages, shape)
     # A `format` describes text and numbers, not a value that the store has already typed.
     fields = (replace(f, format=None) if fold(f.source) in dated else f for f in shape.fields)
     reading.shape = replace(shape, fields=tuple(fields))
     return reading.load([Part(0, "", path)])
-
-
-def _as_text(value: object) -> object:
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, bytes | bytearray | memoryview):
-        try:
-            return str(value, "utf-8")
-        except UnicodeDecodeError:
-            return f"0x{value.hex().upper()}"
-    return str(value)
 
 
 class _Reading:

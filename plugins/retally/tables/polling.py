@@ -18,10 +18,16 @@ class Window:
     interval: Interval
     then: Poll
     """The state once this window is committed."""
+    is_sweep: bool = True
 
     @property
     def is_last(self) -> bool:
-        return self.then.sweep_from is None
+        return not _is_sweeping(self.then)
+
+    def stopped_at(self, position: str, before: Poll) -> "Window":
+        """This window, if its reader left a part of it for the next piece."""
+        then = replace(before, polled_at=self.then.polled_at, position=position)
+        return Window(self.interval, then)
 
 
 def next_window(
@@ -30,19 +36,23 @@ def next_window(
     """`now` is when the run began, and `first_time` finds the oldest row that a sweep will meet."""
     wanted = history(source)
     is_due = not poll.swept_at or Span.parse(source.sweep).after(poll.swept_at) <= now
-    if poll.polled_at and not is_due and not poll.sweep_from:
+    if poll.polled_at and not is_due and not _is_sweeping(poll):
         trailing = Interval(Span.parse(source.lookback).before(poll.polled_at))
-        return Window(trailing.intersect(wanted), replace(poll, polled_at=now))
+        return Window(trailing.intersect(wanted), replace(poll, polled_at=now), is_sweep=False)
     # While a sweep is under way, `polled_at` is when it began: rows may have come behind it since.
-    began = poll.polled_at if poll.sweep_from and poll.polled_at else now
+    began = poll.polled_at if _is_sweeping(poll) and poll.polled_at else now
     rest = Interval(poll.sweep_from).intersect(wanted)
     start = poll.sweep_from or first_time()
     if start is None or now - start <= _PIECE:
         return Window(rest, Poll(polled_at=began, swept_at=began))
     # Pieces lengthen with age, so that one stray row from long ago costs only a few more.
     end = start + max(_PIECE, (now - start) / 3)
-    then = replace(poll, polled_at=began, sweep_from=end)
+    then = replace(poll, polled_at=began, sweep_from=end, position=None)
     return Window(Interval(rest.start, end), then)
+
+
+def _is_sweeping(poll: Poll) -> bool:
+    return bool(poll.sweep_from or poll.position)
 
 
 def history(source: spec.Polled) -> Interval:
