@@ -65,6 +65,15 @@ def test_rows_are_paged_and_a_forgotten_cursor_is_never_silent(phoenix, table, m
     with pytest.raises(TransientError, match="forgotten"):
         phoenix.upsert(table, (200,))
 
+    def before_it_runs(request, **fields):
+        if handle := fields.get("handle"):
+            channel.tell("CloseStatement", connection=handle.connection, id=handle.id)
+        return ask(request, **fields)
+
+    monkeypatch.setattr(channel, "ask", before_it_runs)
+    with pytest.raises(TransientError, match="forgotten"):
+        phoenix.execute(f"UPSERT INTO {table} (id) VALUES (200)")
+
 
 @pytest.mark.service
 def test_a_mistake_is_not_worth_a_retry(phoenix, table):

@@ -90,9 +90,10 @@ class Channel:
         return bytes(answer.body)
 
     def ask(self, request: str, /, **fields: object) -> Any:
-        """The server forgets an idle statement, and says so only in a flag of its answer."""
+        """The server forgets an idle statement without an error, even if it was to write rows."""
         answer = message_class(f"{request}Response").FromString(self.tell(request, **fields))
-        if getattr(answer, "missing", False) or getattr(answer, "missing_results", False):
+        is_flagged = getattr(answer, "missing", False) or getattr(answer, "missing_results", False)
+        if is_flagged or (request == "ExecuteBatch" and not answer.counts):
             raise TransientError(f"{self._name} has forgotten the statement, which was left idle")
         return answer
 

@@ -42,7 +42,7 @@ _MESSAGES = {
     "ExecuteRequest": "1 handle Handle, 2 values *TypedValue, 4 has_values bool, 5 rows int32",
     "ExecuteResponse": "1 results *ResultSet, 2 missing bool",
     "ExecuteBatchRequest": "1 connection string, 2 id uint32, 3 updates *Update",
-    "ExecuteBatchResponse": "4 missing bool",
+    "ExecuteBatchResponse": "3 counts *int64",
     "FetchRequest": "1 connection string, 2 id uint32, 3 offset uint64, 5 rows int32",
     "FetchResponse": "1 frame Frame, 2 missing bool, 3 missing_results bool",
     "CloseStatementRequest": "1 connection string, 2 id uint32",
