@@ -1,5 +1,4 @@
 {# Removes the rows before `horizon` that are among the first `count` of `file`: it has grown, and
    delivered them before they were dropped. #}
 DELETE FROM incoming
-WHERE _file = {{ file }} AND {{ time | name }} < {{ horizon | literal }}
-  AND _row IN (SELECT _row FROM incoming WHERE _file = {{ file }} ORDER BY _row LIMIT {{ count }})
+WHERE _file = {{ file }} AND {{ time | name }} < {{ horizon | literal }} AND _row <= {{ count }}

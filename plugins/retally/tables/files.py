@@ -15,6 +15,7 @@ from retally.tables.report import Progress, Report
 from retally.tables.step import Change, step
 from retally.warehouse.base import Warehouse
 from retally.warehouse.ledger import Held, Ledger
+from retally.warehouse.local import spilling
 
 BATCH_BYTES = 128 * 2**20
 BATCH_FILES = 2_000
@@ -75,7 +76,10 @@ class FileLoader:
         pending = [file for file in self._pending(known) if file not in self._tried]
         self._batch, self._rest = _split(pending)
         self._held = ()
-        change = self._take(self._sight(fetcher, known), ledger)
+        change = Change(ledger.head)
+        if self._batch:
+            with spilling(self._warehouse.local):
+                change = self._take(self._sight(fetcher, known), ledger)
 
         mine = {file.path for file in (*self._listing.files, *self._tried)}
         waiting = {file.path for file in self._rest}
@@ -120,7 +124,7 @@ class FileLoader:
         firsts = [s for s in sightings if s.is_new and by_content.setdefault(s.copy.digest, s) is s]
         intake = self._read(firsts, ledger) if firsts else None
         rows = (
-            {firsts[at].copy.digest: intake.good_rows[at] for at in intake.taken} if intake else {}
+            {firsts[at].copy.digest: intake.rows_read[at] for at in intake.taken} if intake else {}
         )
         reasons = {held.file: held.reason for held in intake.held} if intake else {}
         refused = {s.copy.digest: reasons.get(s.copy.file.path) for s in firsts}

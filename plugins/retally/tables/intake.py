@@ -55,7 +55,7 @@ class Intake:
         self._origins = origins
         self._holds = table.settings.on_bad_row == "hold"
         self._problems: dict[int, str] = {}
-        self.good_rows = [outcome.rows for outcome in incoming.files]
+        self.rows_read = [outcome.rows + outcome.bad for outcome in incoming.files]
         self._hold({at: f.problem for at, f in enumerate(incoming.files) if f.problem})
         self._check_log_table()
         self._reject_unstorable()

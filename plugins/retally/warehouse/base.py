@@ -31,10 +31,6 @@ class Result(Protocol):
     @property
     def columns(self) -> list[str]: ...
     @property
-    def name(self, table: str) -> str:
-        """One of the pipeline's tables, as SQL."""
-        return self._prefix + quote(table, self.dialect)
-
     def rows(self) -> Iterator[Row]: ...
 
 

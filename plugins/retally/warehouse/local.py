@@ -1,8 +1,9 @@
 """The worker's own DuckDB, which reads and checks rows for either engine."""
 
+import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -15,6 +16,9 @@ from retally.pipeline.plan import Columns
 from retally.warehouse.templates import render
 
 T = TypeVar("T")
+
+_LOAD_MB = 512
+_LOAD_MB_A_CORE = 128
 
 _KINDS: dict[type[RetallyError], tuple[type[duckdb.Error], ...]] = {
     DataError: (duckdb.DataError, duckdb.InvalidInputException),
@@ -45,6 +49,18 @@ def spool(file: Path, columns: Columns, rows: Iterable[Sequence[object]]) -> str
 def pages(rows: Iterable[T], size: int = 10_000) -> Iterator[list[T]]:
     remaining = iter(rows)
     return iter(lambda: list(islice(remaining, size)), [])
+
+
+@contextmanager
+def spilling(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """Bounds the memory of a load, all of whose statements can spill. A percentile cannot."""
+    megabytes = _LOAD_MB + _LOAD_MB_A_CORE * (os.cpu_count() or 1)
+    connection.execute(f"SET memory_limit = '{megabytes}MB'")
+    try:
+        yield
+    finally:
+        with suppress(duckdb.Error):  # After a fatal error, that error says more.
+            connection.execute("RESET memory_limit")
 
 
 @contextmanager

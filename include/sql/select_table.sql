@@ -1,2 +1,0 @@
-{# All of `table`. #}
-SELECT * FROM {{ db }}{{ table | name }}
