@@ -119,3 +119,10 @@ jvm() {
   launch "$1" "$2" java -Drun="$run" -Djava.io.tmpdir="$run" -Duser.timezone=UTC \
     -Dfile.encoding=UTF-8 -Djava.net.preferIPv4Stack=true "${opens[@]}" "${@:4}"
 }
+
+# It names 127.0.0.1 and not localhost, so that a test can see a wrong host name refused.
+make_certificate() {
+  local store=(-keystore "$run/keystore.p12" -storepass retally -alias "$name")
+  keytool -genkeypair "${store[@]}" -keyalg RSA -validity 365 -dname "CN=Retally test" -ext SAN=ip:127.0.0.1
+  keytool -exportcert "${store[@]}" -rfc -file "$run/certificate.pem"
+} >"$run/keytool.log" 2>&1

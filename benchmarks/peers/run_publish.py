@@ -1,15 +1,11 @@
-"""Usage: PIPELINE TABLE publishes a table as its task would; PIPELINE refresh loads its files."""
+"""Publishes the table `users` of bench.yaml, as its task would, and notes its peak memory."""
 
-import sys
+import resource
+from pathlib import Path
 
-from retally.airflow import PublishOperator
 from retally.clients.connections import from_environment
 from retally.pipeline.load import load_pipeline
 from retally.runner import Runner
 
-path, table = sys.argv[1:]
-if table == "refresh":
-    pipeline = load_pipeline(path)
-    Runner(pipeline, from_environment).refresh(pipeline.tables).check()
-else:
-    PublishOperator(task_id="publish", pipeline=path, table=table).execute({})
+Runner(load_pipeline(Path("bench.yaml")), from_environment).publish("users").check()
+Path("peak").write_text(str(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss))

@@ -81,5 +81,27 @@
     <dependency>
       <groupId>com.unboundid</groupId><artifactId>unboundid-ldapsdk</artifactId><version>6.0.11</version>
     </dependency>
+    <!-- The HBase storage handler. See AdaptHBaseHandler.java -->
+    <dependency>
+      <groupId>org.apache.hive</groupId><artifactId>hive-hbase-handler</artifactId><version>3.1.3</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hbase</groupId><artifactId>hbase-shaded-mapreduce</artifactId><version>2.6.4-hadoop3</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId><artifactId>opentelemetry-api</artifactId><version>1.49.0</version>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry.semconv</groupId><artifactId>opentelemetry-semconv</artifactId><version>1.29.0-alpha</version>
+    </dependency>
+    <dependency>
+      <groupId>org.javassist</groupId><artifactId>javassist</artifactId><version>3.30.2-GA</version>
+    </dependency>
   </dependencies>
 </project>

@@ -11,13 +11,6 @@ fetch() {
   rm "$top"/hive-*-bin.tar.gz
 }
 
-# It names 127.0.0.1 and not localhost, so that a test can see a wrong host name refused.
-make_certificate() {
-  local store=(-keystore "$run/keystore.p12" -storepass retally -alias hive)
-  keytool -genkeypair "${store[@]}" -keyalg RSA -validity 365 -dname "CN=Retally test" -ext SAN=ip:127.0.0.1
-  keytool -exportcert "${store[@]}" -rfc -file "$run/certificate.pem"
-} >"$run/keytool.log" 2>&1
-
 start() {
   local path options port
   path=$(classpath hive)
@@ -25,6 +18,7 @@ start() {
   require_free 9083 10000 10389 "${more_ports[@]}"
   make_certificate
   compile "$path" "$here"/hive/*.java
+  java -cp "$path" AdaptHBaseHandler "$run/classes"
   mariadb 13306 --transaction-isolation=READ-COMMITTED --innodb-flush-log-at-trx-commit=0 --debug-no-sync
   AWS_EC2_METADATA_DISABLED=true jvm hive 10000 \
     "java.lang java.lang.reflect java.nio java.net java.util java.util.regex java.util.concurrent.atomic" \

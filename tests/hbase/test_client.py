@@ -110,8 +110,8 @@ def test_a_scan_goes_on_after_its_connection_is_lost(hbase, table, name):
         for row in client.scan(table, "resume/", "resume0"):
             found.append(row.key)
             if len(found) % 50 == 0:
-                for link in (channel._link for channel in client._idle):
-                    (link._http.sock if name == "http" else link._socket).shutdown(socket.SHUT_RDWR)
+                link = client._idle[-1]._link
+                (link._http.sock if name == "http" else link._socket).shutdown(socket.SHUT_RDWR)
     assert found == keys
 
 
@@ -180,3 +180,16 @@ def test_a_forms_blank_fields_take_their_defaults(silent):
     assert silent(use_ssl=True)._endpoint.tls.verify_mode == ssl.CERT_REQUIRED
     with pytest.raises(PipelineError, match="bad extra"):
         silent(transport="pigeon")
+
+
+@service
+def test_a_value_filter_passes_rows_without_its_column_unless_told(hbase, table):
+    hbase.put(table, "filter/has", v="1")
+    hbase.put(table, "filter/lacks", other="1")
+
+    def passing(more):
+        where = f"SingleColumnValueFilter('cf1', 'v', =, 'binary:1'{more})"
+        return [row.key for row in hbase.scan(table, "filter/", "filter0", where=where)]
+
+    assert passing("") == [b"filter/has", b"filter/lacks"]
+    assert passing(", true, true") == [b"filter/has"]

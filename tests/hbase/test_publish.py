@@ -245,3 +245,29 @@ def test_a_row_of_only_nulls_is_still_a_row(embedded, hbase):
     run(embedded, "3,U,1,Ann,")
     assert hbase.dump(table)["\\N"] == {"last": "Ann"}
     assert embedded.verify() == []
+
+
+def test_salt_spreads_rows_and_reads_gather_them(embedded, hbase):
+    define(embedded, table := hbase.name(), salt=3, row_key=["city", "id"])
+    run(embedded, *(f"{n},I,{n},,{'Oslo' if n % 4 else ''}" for n in range(40)))
+    assert {key[:2] for key in hbase.dump(table)} == {"0|", "1|", "2|"}
+    pipeline, before = embedded.pipeline, hbase.rows_read
+    homeless = Selection(["id", "name"], {"city": None})
+    found = read_copy(hbase, pipeline, pipeline.table("users").copies[0], homeless)
+    assert sorted(found) == [(n, None) for n in range(0, 40, 4)]
+    assert hbase.rows_read - before == 10
+
+
+def test_an_overlay_follows_the_layout_and_reads_every_type(on_hive, hbase):
+    values = {"boolean": "true", "tinyint": "-1", "bigint": "-9", "float": "0.1", "double": "1e-9"}
+    values |= {"string": "é|", "date": "2026-01-05", "timestamp": "2026-01-05 09:00:00.000001"}
+    columns = {"id": "int"} | {f"a_{type_}": type_ for type_ in values}
+    on_hive.write("t.csv", ",".join(columns), ",".join(["1", *values.values()]), "2" + "," * 8)
+    lookup = {"kind": "lookup", "source": {"files": "t.csv"}, "columns": columns, "key": ["id"]}
+    copy = {"hbase": "hbase_default", "table": hbase.name(), "overlay": "live"}
+    for encoding in ("text", "binary"):
+        on_hive.define(t=lookup | {"publish": [copy | {"encoding": encoding}]})
+        on_hive.run()
+        with on_hive.warehouse() as hive:
+            select = f"SELECT {', '.join(columns)} FROM {on_hive.pipeline.database}"
+            assert list(hive.query(f"{select}.live").rows) == sorted(hive.query(f"{select}.t").rows)

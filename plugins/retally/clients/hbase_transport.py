@@ -54,7 +54,13 @@ class HBaseOptions(msgspec.Struct, frozen=True):
 def wire() -> Any:
     """The structures and the service of hbase.thrift."""
     thriftpy2 = _optional("thriftpy2", "hbase")
-    return thriftpy2.load(str(Path(__file__).with_name("hbase.thrift")), "retally_hbase_thrift")
+    module = thriftpy2.load(str(Path(__file__).with_name("hbase.thrift")), "retally_hbase_thrift")
+    # One is made for each cell and row, which as Structs takes a fraction of the time.
+    for made in (module.NewCell, module.Put):
+        fields = [(name, Any, default) for name, default in made.default_spec]
+        spec = {"thrift_spec": made.thrift_spec}
+        setattr(module, made.__name__, msgspec.defstruct(made.__name__, fields, namespace=spec, gc=False))
+    return module
 
 
 class Endpoint:

@@ -70,15 +70,17 @@ class Writer:
         key, cell = as_bytes(key), self._wire.NewCell
         if not cells:
             raise DataError(f"the row {shown(key)} has no cells, and HBase cannot hold such a row")
-        written, size = [], 0
+        written, size = [], _OVERHEAD * len(cells)
         for column, value in cells.items():
-            data = value if value.__class__ is bytes else as_bytes(value)
+            family, qualifier = split_column(column)
+            data = value if isinstance(value, bytes) else as_bytes(value)
             size += len(column) + len(data)
-            written.append(cell(*split_column(column), data))
-        if size + len(key) + _OVERHEAD > self._options.max_cell_bytes:
+            written.append(cell(family, qualifier, data))
+        if size + len(key) > self._options.max_cell_bytes:
             self._check_cells(key, written)
-        size += _OVERHEAD * len(written) + sum(len(column) + _OVERHEAD for column in clear)
-        self._make_room(key, size + (len(key) if clear else 0) * 2)
+        if clear:
+            size += 3 * len(key) + sum(len(column) + _OVERHEAD for column in clear)
+        self._make_room(key, size)
         put = self._wire.Put(key, written, self._stamp)
         if clear:
             removals = [self._wire.Mutation(removal=each) for each in self._deletes_of(key, clear)]
@@ -151,9 +153,11 @@ class Writer:
 
 
 def as_bytes(text: Text) -> bytes:
-    if not isinstance(text, str | bytes):
-        raise TypeError(f"HBase takes text or bytes, not {type(text).__name__}")
-    return text.encode() if isinstance(text, str) else text
+    if isinstance(text, bytes):
+        return text
+    if isinstance(text, str):
+        return text.encode()
+    raise TypeError(f"HBase takes text or bytes, not {type(text).__name__}")
 
 
 @lru_cache(4096)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from operator import call
 from typing import Any
 from zlib import crc32
 
@@ -128,9 +129,10 @@ class RowKey:
         return instant.date() if instant and self._types[part.column] == "date" else instant
 
     def _whole(self, values: Values) -> bytes:
-        parts = [encode(value) for encode, value in zip(self._encoders, values, strict=True)]
+        parts = list(map(call, self._encoders, values))
         # Every pattern of a packed part is some value, so its NULL is told after the last part.
-        parts += [_NULL + b"%d" % at for at in self._packed if values[at] is None]
+        if self._packed:
+            parts += [_NULL + b"%d" % at for at in self._packed if values[at] is None]
         key = self._separator.join(parts) or _EMPTY
         return self.salts[crc32(key) % len(self.salts)] + key if self.salts else key
 
