@@ -50,7 +50,7 @@ def _files(condition: ColumnElement[bool]) -> Iterator[tuple[str, Path]]:
     """
     query = select(DagModel.dag_id, DagModel.fileloc).where(condition, ~DagModel.is_stale)
     with create_session() as session:
-        places = dict(session.execute(query).tuples().all())
+        places = {row.dag_id: row.fileloc for row in session.execute(query)}
         found = SerializedDagModel.get_latest_serialized_dags(dag_ids=list(places), session=session)
         tasks = {each.dag_id: (each.data or {})["dag"]["tasks"] for each in found}
     for name, listed in tasks.items():
