@@ -67,11 +67,11 @@ class Keyspace:
 
     def __init__(self, client):
         self.name = f"t_{uuid4().hex[:10]}"
-        self._client = client
+        self.client = client
 
     def run(self, cql, rows=((),)):
         """Runs a statement once, or for each of `rows`."""
-        return list(self._client.pages(cql.replace("{s}", self.name), rows))
+        return list(self.client.pages(cql.replace("{s}", self.name), rows))
 
     def place(self, table, **more):
         return {"cassandra": "cassandra_default", "table": f"{self.name}.{table}", **more}

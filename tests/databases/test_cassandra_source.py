@@ -1,4 +1,6 @@
+import gc
 import os
+import tracemalloc
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
@@ -102,6 +104,7 @@ def test_a_poll_reads_the_trailing_window_and_a_sweep_the_rest(
     assert counts(embedded) == (1, 1, 0)
     assert any("token(" in cql for cql, _ in asked) == (name not in PARTITIONS)
     assert ("Each poll scans" in caplog.text) == (name == "plain")
+    assert "Downgrading" not in caplog.text
     define(embedded, source | {"sweep": "0"}, **time)
     assert counts(embedded) == (1, 3, 0)
     assert dict(embedded.rows("SELECT id, ts FROM events")) == TIMES | LATER
@@ -129,6 +132,22 @@ def test_a_sweep_goes_on_where_it_stopped_and_reads_each_row_once(embedded, keys
     assert counts(embedded) == (400 - first, 0, 0)
     assert embedded.rows("SELECT id, ts FROM events ORDER BY id") == rows
     assert counts(embedded) == (0, 1, 0)
+
+
+def test_pages_that_have_been_read_are_let_go(keyspace):
+    size, count = 100_000, 100
+    keyspace.run("CREATE TABLE {s}.heavy (id int PRIMARY KEY, note text)")
+    keyspace.run("INSERT INTO {s}.heavy (id, note) VALUES (1, ?)", [("x" * size,)])
+    gc.disable()  # A long read sets off no full collection either.
+    tracemalloc.start()
+    try:
+        pages = keyspace.client.pages(f"SELECT note FROM {keyspace.name}.heavy", [()] * count)
+        assert sum(len(note) for page in pages for (note,) in page) == size * count
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert peak < size * count / 2
 
 
 def test_a_lookup_has_exact_values(embedded, keyspace):

@@ -121,8 +121,12 @@ class CassandraClient:
                     under_way.append(ask(query, result.paging_state))
                 else:
                     under_way.extend(map(ask, islice(waiting, 1)))
-                if result.current_rows:
-                    yield result.current_rows
+                # An answer is in a reference cycle with its timer, so it would keep its rows until
+                # a full collection, which a long read may never set off.
+                page = result.current_rows.copy()
+                result.current_rows.clear()
+                if page:
+                    yield page
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -156,7 +160,7 @@ def _cluster(connection: Connection, options: _Options) -> Any:
         request_timeout=options.query_timeout,
         row_factory=tuple_factory,
     )
-    return cluster.Cluster(
+    made = cluster.Cluster(
         [host.strip() for host in (connection.host or "127.0.0.1").split(",")],
         connection.port or 9042,
         cql_version=options.cql_version,
@@ -165,6 +169,11 @@ def _cluster(connection: Connection, options: _Options) -> Any:
         control_connection_timeout=options.connect_timeout,
         **more,
     )
+    if not options.protocol_version:
+        # The driver would try two of DataStax's versions first, and warn of each. Set here, and
+        # not in the constructor, this can still be negotiated down.
+        made.protocol_version = cassandra.ProtocolVersion.V4
+    return made
 
 
 def _policy(name: str, arguments: dict[str, Any]) -> Any:

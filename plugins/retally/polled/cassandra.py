@@ -86,9 +86,7 @@ class CassandraReader(Reader):
                     return
                 yield each
 
-        def counted(
-            pages: Iterator[_Page],
-        ) -> Iterator[_Page]:
+        def counted(pages: Iterator[_Page]) -> Iterator[_Page]:
             nonlocal rows
             for page in pages:
                 rows += len(page)
@@ -113,10 +111,12 @@ class CassandraReader(Reader):
     def _partitions(self, buckets: TimeBuckets, values: Sequence[object]) -> Iterator[Row]:
         """If the key has other parts, they are found by listing keys, which reads no rows."""
         at = self._key.index(buckets.column)
-        listed = chain.from_iterable(self._client.pages(self._cql("list_partitions"), [()]))
+        is_whole_key = len(self._key) == 1
+        cql = self._cql("list_partitions", only_one=is_whole_key)
+        listed = chain.from_iterable(self._client.pages(cql, [()]))
         if sample := next(listed, None):
             buckets.check(sample[at])
-            if len(self._key) == 1:
+            if is_whole_key:
                 yield from ((value,) for value in values)
             else:
                 wanted = set(map(str, values))
