@@ -85,7 +85,7 @@ launch() {
 
 # mariadb PORT OPTION...
 mariadb() {
-  mkdir "$run/mariadb"
+  mkdir -p "$run/mariadb"
   launch mariadb "$1" mariadbd --no-defaults --datadir="$run/mariadb" --socket=mariadb.sock \
     --user="$(id -un)" --bind-address=127.0.0.1 --port="$1" --skip-grant-tables "${@:2}"
   await_line mariadb "ready for connections"
@@ -123,6 +123,7 @@ jvm() {
 # It names 127.0.0.1 and not localhost, so that a test can see a wrong host name refused.
 make_certificate() {
   local store=(-keystore "$run/keystore.p12" -storepass retally -alias "$name")
+  [[ ! -f $run/certificate.pem ]] || return 0
   keytool -genkeypair "${store[@]}" -keyalg RSA -validity 365 -dname "CN=Retally test" -ext SAN=ip:127.0.0.1
   keytool -exportcert "${store[@]}" -rfc -file "$run/certificate.pem"
 } >"$run/keytool.log" 2>&1

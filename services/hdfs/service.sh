@@ -14,7 +14,8 @@ start() {
   require_free 8020 9864 9866 9867
   # The jars lack the web pages, without whose folders the servers do not start.
   mkdir -p "$run"/classes/webapps/{hdfs,datanode,static}
-  java -Drun="$run" "${options[@]}" $server.namenode.NameNode -format >"$run/format.log" 2>&1 ||
+  [[ -f $run/format.log ]] ||
+    java -Drun="$run" "${options[@]}" $server.namenode.NameNode -format >"$run/format.log" 2>&1 ||
     fail "hdfs could not be formatted: see $run/format.log"
   jvm namenode 9870 java.lang "${options[@]}" $server.namenode.NameNode
   jvm datanode 9864 java.lang "${options[@]}" $server.datanode.DataNode

@@ -43,6 +43,7 @@ public class HiveOne {
   private static void createSchema(String url, Path script) throws Exception {
     try (Connection db = DriverManager.getConnection(url + "&allowMultiQueries=true", "root", "");
         Statement statement = db.createStatement()) {
+      if (statement.executeQuery("SHOW TABLES").next()) return; // A restart finds it made.
       statement.execute(Files.readString(script).replaceAll("(?m)^--.*$", "").strip());
     }
   }

@@ -2,7 +2,7 @@ packages=(mariadb-server-core)
 programs=(mariadbd)
 
 start() {
-  echo "CREATE DATABASE retally;" >"$run/init.sql"
+  echo "CREATE DATABASE IF NOT EXISTS retally;" >"$run/init.sql"
   mariadb 3306 --character-set-server=utf8mb4 --init-file="$run/init.sql"
 }
 

@@ -70,7 +70,7 @@ def _race(project, runs):
     indirect=True,
 )
 def test_a_death_after_every_statement(project, monkeypatch):
-    """Each run dies after the first statement that no run has died after, until one gets through."""
+    """Each run dies after the first statement that none has died after, until one gets through."""
     project.define(
         sales=sales(keep="2d"),
         bills=rollup(every="1d", close_after="1h"),

@@ -28,6 +28,8 @@ SETTINGS = {
     "hive.exec.max.dynamic.partitions.pernode": "100000",
     # A delta has each key once, and the check would add a stage to every MERGE.
     "hive.merge.cardinality.check": "false",
+    # Vectorised, a window fails on a column that is a constant NULL.
+    "hive.vectorized.execution.ptf.enabled": "false",
     # The default backs off to a minute between tries, and gives up after more than an hour.
     "hive.lock.sleep.between.retries": "1s",
     "hive.lock.numretries": "1800",
