@@ -17,8 +17,6 @@ from retally.publish.hbase_read import Selection, read_copy
 from tests.hbase.conftest import hbase  # noqa: F401
 
 
-
-
 def install(site, example, server):
     """The example under names of its own. Gives its HBase tables."""
     settings, tables = yaml.safe_load((paths.EXAMPLES / f"{example}.yaml").read_text()), []

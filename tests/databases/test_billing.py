@@ -69,7 +69,7 @@ def test_tenants_are_billed_once_for_everything(on_hive, keyspace, mysql, monkey
     # commits to MySQL, and a reader, who looks before each statement, sees none of its rows.
     billing.record(29, "acme", UPLOAD, 20)
     billing.record(18, "hoarder", UPLOAD, 5)
-    billing.record(8, "new", UPLOAD, 1)
+    billing.record(7.5, "new", UPLOAD, 1)
     seen, run = [], SqlTable.run
 
     def watched(table, template, /, **parameters):

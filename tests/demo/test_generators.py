@@ -22,7 +22,7 @@ def test_the_seed_alone_decides_the_files(tmp_path):
 
 
 def test_call_records_are_like_real_ones(tmp_path):
-    write_calls(tmp_path / "calls.csv", HOUR, seed=0, calls=20_000)
+    write_calls(tmp_path / "calls.csv", HOUR, HOUR + timedelta(hours=1), seed=0, calls=20_000)
     calls = duckdb.connect().read_csv(str(tmp_path / "calls.csv"))
 
     def value(expression):

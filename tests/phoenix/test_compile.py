@@ -46,7 +46,7 @@ def test_rows_that_stay_in_phoenix_cannot_be_queried(embedded):
     embedded.run()
     with pytest.raises(PipelineError, match="stay in Phoenix"):
         embedded.rows("SELECT count(*) FROM hits")
-    with pytest.raises(PipelineError, match="stay in Phoenix"):
+    with pytest.raises(PipelineError, match="stay in their source"):
         aggregate(embedded.pipeline, "hits/sum/v/by/geo", [], from_environment)
     with pytest.raises(PipelineError, match="does not exist"):
         embedded.execute("SELECT * FROM hits")

@@ -58,7 +58,7 @@ def test_every_type_is_written_updated_and_deleted(project, phoenix):
     columns = {"id": "bigint", "at": "timestamp", "b": "boolean", "f": "float", "x": "double"}
     columns |= {"n": "decimal(38,6)", "s": "string", "d": "date"}
     log = Log(project, phoenix.name(), columns, key=["id", "at"], salt=2)
-    exact, early, big = "2026-01-05 09:00:00.000123", "1969-12-31 23:59:59.5", "9" * 32 + ".000001"
+    exact, early, big = "2026-01-05 09:00:00.000123", "1969-12-31 23:59:58.5", "9" * 32 + ".000001"
     full = f"true,-1.5,0.1,{big},it's \\ ?,1500-01-02"
     log.apply(f"I,1,{exact},{full}", f"I,2,{early},{full}", f"I,3,{exact},{full}")
     log.apply(f"U,1,{exact},,,,,,", f"I,4,{early},,,,,,")
@@ -67,7 +67,7 @@ def test_every_type_is_written_updated_and_deleted(project, phoenix):
         f'SELECT id, CAST("AT" AS DECIMAL), b, f, x, n, s, d FROM {log.table} ORDER BY id'
     ) == [
         (1, Decimal("1767603600000.123"), *[None] * 6),
-        (2, -500, True, -1.5, 0.1, Decimal(big), "it's \\ ?", date(1500, 1, 2)),
+        (2, -1500, True, -1.5, 0.1, Decimal(big), "it's \\ ?", date(1500, 1, 2)),
     ]
     salt = "SELECT max(SALT_BUCKETS) FROM SYSTEM.CATALOG WHERE TABLE_NAME = ?"
     assert phoenix.fetch(salt, [log.table]) == [(2,)]

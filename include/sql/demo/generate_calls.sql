@@ -1,6 +1,7 @@
 {# Selects the call records that arrive in one hour, a row a routing attempt, the same each time.
    hour: its start; serial: its number; calls: fewer than ten million; seed;
-   places: how many geo_ids there are; troubled: the geo_ids where the busiest vendor fails. #}
+   places: how many geo_ids there are; troubled: the geo_ids where the busiest vendor fails;
+   start, end: the part of the hour that is wanted. #}
 {% macro draw(salt, subject="call") -%}
 (hash(xor(hash({{ seed }}, {{ salt | literal }}), hash({{ subject }}))) / pow(2, 64))
 {%- endmacro %}
@@ -26,6 +27,7 @@ WITH arrivals AS (
         -- Each attempt has one chance in four of needing another.
         least(5, 1 + floor(ln(1 - {{ draw("attempts") }}) / ln(0.25)))::INT AS attempts
     FROM arrivals
+    WHERE arrived_at >= {{ start | literal }} AND arrived_at < {{ end | literal }}
 ), attempts AS (
     SELECT
         calls.*,

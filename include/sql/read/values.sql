@@ -172,7 +172,7 @@ CASE
   WHEN regexp_full_match({{ text }}, '\s*[-+]?\d*\.\d+\s*') AND {{ source.decimal != "," and not field.round }}
     THEN ': use a wider type, or set `round: true` on the column if it has too many places'
   WHEN regexp_full_match({{ text }}, '([[:alnum:]+/]{4})*[[:alnum:]+/]{2,3}==?')
-    THEN ': if it is base64 from Debezium, include its schemas or set decimal.handling.mode=string'
+    THEN ': if it is base64 from Debezium, set `format: base64` on the column, or decimal.handling.mode=string'
   WHEN lower({{ text }}) IN ('na', 'n/a', '#n/a', 'null', 'none', 'nan', '-')
     THEN ': if it stands for NULL, list it in `nulls` on the source'
   ELSE ''

@@ -22,7 +22,7 @@ def table_asset(pipeline: str | os.PathLike[str], table: str) -> Asset:
 def announced_version(asset: Asset) -> object:
     """The table's version in the Asset's last event."""
     events = InletEventsAccessor(asset.name, asset.uri).ascending(False).limit(1)
-    return events[0].extra.get("version") if events else None
+    return (events[0].extra or {}).get("version") if events else None
 
 
 def present_version(pipeline: Pipeline, table: AnyTable) -> str | None:

@@ -54,7 +54,7 @@ class TableOperator(BaseOperator):
 
         self._is_working = True
         try:
-            plan = load_pipeline(Path(self.dag.folder if self.has_dag() else "", self.pipeline))
+            plan = load_pipeline(Path(self.dag.folder if self.get_dag() else "", self.pipeline))
             table = plan.table(self.table)
             _require_shared_home(plan)
             outcome = self.work(Runner(plan, from_airflow), plan, table, context)

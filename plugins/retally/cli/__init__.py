@@ -46,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     def verb(
         name: str, module: str, text: str, *, pipeline: bool = True
     ) -> argparse.ArgumentParser:
-        added = verbs.add_parser(name, help=text, description=text.capitalize() + ".")
+        added = verbs.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")
         added.set_defaults(command=f"{module}:{name}")
         if pipeline:
             added.add_argument("path", metavar="PIPELINE", help="the pipeline's YAML file")
@@ -58,6 +58,17 @@ def _parser() -> argparse.ArgumentParser:
 
     demo = verb("demo", "demo", "run the examples on late data, as Airflow DAGs", pipeline=False)
     demo.add_argument("--keep", metavar="FOLDER", help="work in this new folder, and leave it")
+
+    up = verb("up", "up", "start Airflow on this machine, with its UI", pipeline=False)
+    up.add_argument("dags", metavar="DAGS_FOLDER", nargs="?", help="by default, the examples")
+    up.add_argument("--port", type=int, default=8080, help="by default 8080; 0 takes a free one")
+
+    init = verb("init", "init", "write a pipeline and its DAG for a sample file", pipeline=False)
+    init.add_argument("file", metavar="FILE", help="delimited text, JSON or Parquet")
+    init.add_argument("--name", help="the pipeline's name; by default, from the file's")
+    init.add_argument("--into", metavar="FOLDER", default=".", help="where to write them")
+    init.add_argument("--encoding", help="by default UTF-8 or, failing that, cp1252")
+    init.add_argument("--dates", choices=("dmy", "mdy"), help="how to read 03/04/2026")
 
     check = verb("check", "check", "validate pipeline files, without connecting", pipeline=False)
     check.add_argument("paths", metavar="PIPELINE", nargs="+")

@@ -59,7 +59,11 @@ def wire() -> Any:
     for made in (module.NewCell, module.Put):
         fields = [(name, Any, default) for name, default in made.default_spec]
         spec = {"thrift_spec": made.thrift_spec}
-        setattr(module, made.__name__, msgspec.defstruct(made.__name__, fields, namespace=spec, gc=False))
+        setattr(
+            module,
+            made.__name__,
+            msgspec.defstruct(made.__name__, fields, namespace=spec, gc=False),
+        )
     return module
 
 
@@ -122,11 +126,9 @@ class Channel:
                 layered.open()
             else:
                 layered = transport.TBufferedTransportFactory().get_transport(self._link)
-        if options.protocol == "compact":
-            spoken = protocol.TCompactProtocol(layered, decode_response=False)
-        else:
-            spoken = protocol.TBinaryProtocol(layered, decode_response=False)
-        self._client = thrift.TClient(service, spoken)
+        is_compact = options.protocol == "compact"
+        spoken = protocol.TCompactProtocol if is_compact else protocol.TBinaryProtocol
+        self._client = thrift.TClient(service, spoken(layered, decode_response=False))
 
     def call(self, method: str, *arguments: object) -> Any:
         """Makes one call. HBase's own failures are raised as they come, as `wire().Failure`."""
@@ -138,7 +140,7 @@ class Channel:
 
     @contextmanager
     def _translating(self) -> Iterator[None]:
-        from thriftpy2.protocol.cybin import ProtocolError
+        from thriftpy2.protocol.cybin import ProtocolError  # type: ignore[attr-defined]
         from thriftpy2.thrift import TApplicationException, TException
 
         name = self._endpoint.name

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from retally.demo.feeds import Record, serial
+from retally.demo.feeds import Record, hour_of, serial
 from retally.warehouse.local import local_engine
 from retally.warehouse.templates import render
 
@@ -22,13 +22,18 @@ def geography() -> Iterator[Record]:
         yield {"geo_id": place + 1, "state": state, "npa": npa}
 
 
-def write_calls(path: Path, hour: datetime, seed: int, calls: int) -> None:
-    """98% of them are on time, 1.5% up to an hour late, and 0.5% in one older burst."""
-    places = list(geography())
+def write_calls(path: Path, start: datetime, end: datetime, seed: int, calls: int) -> None:
+    """Those of an hour's calls that arrive from `start` to `end`.
+
+    98% of them are on time, 1.5% up to an hour late, and 0.5% in one older burst.
+    """
+    places, hour = list(geography()), hour_of(start)
     sql = render(
         "demo/generate_calls",
         "duckdb",
         hour=hour,
+        start=start,
+        end=end,
         serial=serial(hour),
         calls=calls,
         seed=seed,

@@ -25,6 +25,10 @@ _STAY_HOURS = 6
 _OPS_AN_HOUR = 50
 
 
+def hour_of(time: datetime) -> datetime:
+    return time.replace(minute=0, second=0, microsecond=0)
+
+
 def serial(hour: datetime) -> int:
     return (hour - datetime(2000, 1, 1)) // HOUR
 

@@ -14,7 +14,7 @@ import msgspec
 from retally import paths
 from retally.demo import feeds
 from retally.demo.calls import geography, write_calls
-from retally.demo.feeds import HOUR, Record
+from retally.demo.feeds import HOUR, Record, hour_of
 from retally.sources.listing import SETTLE_SECONDS
 
 FED_EXAMPLES = ("cdr", "drive_stats", "truck_mileage", "user_activity", "tenant_billing")
@@ -28,6 +28,7 @@ _FEEDS: dict[str, tuple[Callable[[datetime, int], Iterable[Record]], str, int]] 
     "usage": (feeds.usage, "csv", 28 * 24),
 }
 _DAYS_OF_DRIVES = 30
+_CALLS = 20_000
 
 
 def install_examples(folder: Path, names: Iterable[str] | None = None) -> None:
@@ -48,22 +49,32 @@ def write_history(folder: Path, first_hour: datetime, *, seed: int = 0) -> None:
         _write_drives(folder, first_hour.date() - timedelta(days=back), seed)
 
 
-def write_hour(folder: Path, hour: datetime, *, seed: int = 0, calls: int = 20_000) -> None:
+def write_hour(folder: Path, hour: datetime, *, seed: int = 0, calls: int = _CALLS) -> None:
     """Lands what arrives in the hour that starts at `hour`, late rows among it.
 
     The same arguments give the same files, and different hours never clash.
     """
-    landing = folder / "landing"
+    write_part(folder, hour, hour + HOUR, seed=seed, calls=calls)
+
+
+def write_part(
+    folder: Path, start: datetime, end: datetime, *, seed: int = 0, calls: int = _CALLS
+) -> None:
+    """Lands the calls of part of an hour. The other feeds come with its last part."""
+    landing, hour = folder / "landing", hour_of(start)
     _write(landing / "geography" / "geography.csv", geography())
-    with _landed(calls_file(folder, hour)) as draft:
-        write_calls(draft, hour, seed, calls)
+    with _landed(calls_file(folder, start)) as draft:
+        write_calls(draft, start, end, seed, calls)
+    if end < hour + HOUR:
+        return
     for name, (feed, extension, _) in _FEEDS.items():
         _write(landing / name / f"{hour:%Y-%m-%dT%H}.{extension}", feed(hour, seed))
     _write_drives(folder, hour.date() - timedelta(days=1), seed)
 
 
-def calls_file(folder: Path, hour: datetime) -> Path:
-    return folder / "landing" / "cdr" / f"{hour:%Y-%m-%dT%H}.csv"
+def calls_file(folder: Path, start: datetime) -> Path:
+    minute = f"{start:%M}" if start.minute else ""
+    return folder / "landing" / "cdr" / f"{start:%Y-%m-%dT%H}{minute}.csv"
 
 
 def _write_drives(folder: Path, day: date, seed: int) -> None:

@@ -9,18 +9,24 @@ from datetime import UTC, datetime
 from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from retally.errors import ServiceError
 
 if TYPE_CHECKING:
     from airflow.dag_processing.dagbag import DagBag
 
+_NOT_SETTINGS = ("AIRFLOW_CONN_", "AIRFLOW_VAR_")
+
 
 def private_environment(folder: Path) -> dict[str, str]:
     """This process's environment, with Airflow's and Retally's settings swapped for `folder`'s."""
     return {
-        **{name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")},
+        **{
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("AIRFLOW") or name.startswith(_NOT_SETTINGS)
+        },
         "AIRFLOW_HOME": str(folder / "airflow"),
         "AIRFLOW__CORE__DAGS_FOLDER": str(folder / "dags"),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
@@ -61,7 +67,8 @@ def _start() -> None:
 
 def _run(dag_id: str, logical_date: datetime) -> None:
     """`dag.test()` tells only of states, so a callback collects the causes."""
-    dag, causes = _dags().dags[dag_id], list[str]()
+    dag: Any = _dags().dags[dag_id]
+    causes: list[str] = []
     for task in dag.tasks:
         task.retries = 0
         task.on_failure_callback = [lambda context: causes.append(str(context.get("exception")))]

@@ -67,7 +67,8 @@ class HBasePublisher(Publisher):
                 family.sweep(stamp)
 
     def compare(self, shipment: Shipment) -> str:
-        wanted, found = [], []
+        wanted: list[str] = []
+        found: list[str] = []
         for at, sheet in enumerate(self._layout.sheets):
             family = Family(self._client, self._layout, sheet, self._owner.encode(), (), False)
             stored: Iterable[tuple[bytes, Cells]] = ()

@@ -39,7 +39,9 @@ def explain(pipeline: Pipeline) -> Iterator[str]:
     """For each table: its storage, its views, and a second batch that touches the last hour."""
     warehouse: _Recording
     if conn_id := pipeline.settings.warehouse:
-        warehouse = _RecordingHive(pipeline, Connection(id=conn_id, type="hiveserver2", host="unused"))
+        warehouse = _RecordingHive(
+            pipeline, Connection(id=conn_id, type="hiveserver2", host="unused")
+        )
     else:
         warehouse = _RecordingEmbedded(pipeline, write=False)
     scope = Scope.of(Interval(timemachine(utcnow(), 60, -1), timemachine(utcnow(), 60, 0)))

@@ -20,7 +20,7 @@ _PAGE = 10_000
 def plan(job: Job, parts: Sequence[Part]) -> Iterator[Scan]:
     for members in _by_schema(job, list(parts)):
         try:
-            top = _describe(job, members[0].path)
+            top = describe(job, members[0].path)
             columns = dict(_columns(top, job))
             names = [".".join(map(str, steps)) for steps in columns]
             found = {name: list(columns)[i] for name, i in job.match(names).items()}
@@ -63,7 +63,7 @@ def _by_schema(job: Job, parts: list[Part]) -> list[list[Part]]:
     return list(groups.values())
 
 
-def _describe(job: Job, path: Path) -> dict[str, DuckDBPyType]:
+def describe(job: Job, path: Path) -> dict[str, DuckDBPyType]:
     try:
         described = job.db.sql(f"FROM {_table(path)}")
         return dict(zip(described.columns, described.types, strict=True))

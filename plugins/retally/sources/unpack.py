@@ -47,11 +47,17 @@ def unpack(job: Job, part: Part) -> str:
     return kind
 
 
+def format_of(name: str) -> str | None:
+    """The format that a file's extension tells, if it does."""
+    return _FORMATS.get(
+        PurePosixPath(name.lower().removesuffix(".gz").removesuffix(".gzip")).suffix
+    )
+
+
 def _format(job: Job, name: str) -> str:
     source = job.source
-    suffix = PurePosixPath(name.lower().removesuffix(".gz").removesuffix(".gzip")).suffix
     implied = "json" if source.records else "csv" if source.fields or source.delimiter else None
-    if kind := source.format or _FORMATS.get(suffix) or implied:
+    if kind := source.format or format_of(name) or implied:
         return kind
     raise UnreadableError("its extension does not tell its format: set `format` on the source")
 
