@@ -2,7 +2,7 @@
 # cdr_phoenix.sql makes the two Phoenix tables.
 schedule: "*/5 * * * *"
 warehouse: hiveserver2_default
-staging: hdfs://namenode:8020/retally   # any folder that both the worker and Hive can reach
+staging: staging  # on a cluster, a folder that Hive can reach too: hdfs://namenode:8020/retally
 dag:
   description: Call records in Phoenix, summed by five minutes into Hive
   tags: [example]

@@ -5,7 +5,7 @@
 #     PRIMARY KEY ((day, tenant_id), event_ms, id)
 #   );
 warehouse: hiveserver2_default
-staging: hdfs://namenode:8020/retally
+staging: staging  # on a cluster, a folder that Hive can reach too: hdfs://namenode:8020/retally
 dag:
   description: Storage used by each tenant, from Cassandra through Hive into MySQL
   tags: [example]

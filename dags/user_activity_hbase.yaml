@@ -1,7 +1,7 @@
 # Op-logs are staged in Hive, and their live rows kept in HBase. Hive reads those through overlays.
 # Besides the columns below, each log has row_id, op and op_timestamp.
 warehouse: hiveserver2_default
-staging: hdfs://namenode:8020/retally  # any folder that both the worker and Hive can reach
+staging: staging  # on a cluster, a folder that Hive can reach too: hdfs://namenode:8020/retally
 dag:
   description: Op-logs staged in Hive and replayed into HBase
   tags: [example]

@@ -20,8 +20,6 @@ from tests.hbase.conftest import hbase  # noqa: F401
 def install(site, example, server):
     """The example under names of its own. Gives its HBase tables."""
     settings, tables = yaml.safe_load((paths.EXAMPLES / f"{example}.yaml").read_text()), []
-    if "staging" in settings:
-        settings["staging"] = str(site.folder / "staging")
     for table in settings["tables"].values():
         [copy] = table["publish"]
         copy["table"] = server.name(*copy.get("indexes", ()))

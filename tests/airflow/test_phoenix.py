@@ -33,8 +33,7 @@ def test_a_row_five_hours_late_reaches_its_hive_bucket(site, on_hive, phoenix, m
 
     install_examples(site.folder, ["cdr_phoenix"])
     file = site.folder / "cdr_phoenix.yaml"
-    staging = f"{on_hive.settings['staging']}\ndatabase: {on_hive.path.stem}"
-    text = own(file.read_text()).replace("hdfs://namenode:8020/retally", staging)
+    text = f"database: {on_hive.path.stem}\n{own(file.read_text())}"
     file.write_text(text.replace("[example]", "[]\n  retries: 0"))
     on_hive.path.write_text(file.read_text())
 
