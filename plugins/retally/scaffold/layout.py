@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -21,6 +22,7 @@ from retally.sources.dialect import Dialect
 from retally.sources.json_rows import as_lines
 from retally.sources.scans import (
     MAX_CSV_ROW,
+    MAX_JSON_DOCUMENT,
     MAX_JSON_ROW,
     Job,
     Part,
@@ -167,11 +169,19 @@ def _is_data(row: list[str]) -> bool:
 
 
 def _json(job: Job, part: Part) -> Layout:
-    original, rows = part.path, _json_rows(job, part)
-    if len(rows) == 1 and (arrays := list(_arrays(rows[0]))):
+    if arrays := list(_arrays(_only_object(part.path))):
         job.source = replace(job.source, records=max(arrays)[1])
-        rows = _json_rows(job, Part(0, part.name, original))
+    rows = _json_rows(job, part)
     return Layout(job.source, list(_keys(rows, len(rows))))
+
+
+def _only_object(path: Path) -> dict[str, Any]:
+    """The object that is the whole file, if there is one."""
+    with suppress(ValueError, RecursionError):
+        is_small = path.stat().st_size <= MAX_JSON_DOCUMENT
+        if is_small and isinstance(document := json.loads(path.read_bytes()), dict):
+            return document
+    return {}
 
 
 def _json_rows(job: Job, part: Part) -> list[dict[str, Any]]:

@@ -67,7 +67,9 @@ def _check_last_line(part: Part) -> None:
     last = tail[max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1 :]
     if last.strip() and len(last) < MAX_JSON_ROW and not _is_json(last):
         line = max(number for number, _ in part.walk())
-        raise UnreadableError(f"it is cut short: line {line} is not whole JSON")
+        raise UnreadableError(
+            f"it is cut short: line {line} is not whole JSON (for one document, set `records`)"
+        )
 
 
 def _is_json(text: str | bytes) -> bool:
