@@ -67,7 +67,7 @@ def test_op_logs_reach_hbase_and_hive_reads_them_there(site, hbase):  # noqa: F8
     with HiveClient(from_environment("hiveserver2_default")) as hive:
         try:
             run, tasks = site.run()
-            assert (run.state, len(tasks)) == ("success", 4)
+            assert (run.state, len(tasks)) == ("success", 5)
             joined = hive.query(
                 "SELECT u.user_id, first_name, last_name, last_login_time, ancestor_ids "
                 f"FROM {site.name}.active_user_in_hbase u "

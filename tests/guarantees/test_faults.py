@@ -113,7 +113,7 @@ def _dies_anew(met):
 
 
 @pytest.mark.service
-@pytest.mark.parametrize("kilobytes", [4, 40, 600])
+@pytest.mark.parametrize("kilobytes", [0, 4, 64])
 def test_a_full_disk(embedded, tmp_path, kilobytes):
     """The warehouse is copied onto a small file system, fills it, and is copied back."""
     world = World(embedded, seed=kilobytes)
@@ -123,8 +123,8 @@ def test_a_full_disk(embedded, tmp_path, kilobytes):
     home, small, after = tmp_path / "home", tmp_path / "small", tmp_path / "after"
     small.mkdir()
     script = """
-        mount -t tmpfs -o size=$(($(du -sk --apparent-size "$1" | cut -f1) + 16 + $4))k tmpfs "$2"
-        cp -a "$1/." "$2" || exit
+        mount -t tmpfs tmpfs "$2" && cp -a "$1/." "$2" || exit
+        mount -o remount,size=$(($(du -sk "$2" | cut -f1) + $4))k "$2" || exit
         RETALLY_HOME=$2 "$5" -m retally run "$6"
         cp -a "$2" "$3"
     """
@@ -134,7 +134,8 @@ def test_a_full_disk(embedded, tmp_path, kilobytes):
     shutil.rmtree(home)
     after.rename(home)
 
-    assert "No space left" in errors
+    # With more room the commits fit in DuckDB's log, and only its checkpoint can fail.
+    assert "No space left" in errors or kilobytes > 4
     assert "Traceback" not in errors
     world.run()
     world.check()

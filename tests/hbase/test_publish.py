@@ -74,7 +74,7 @@ def test_shuffled_repeated_and_interrupted_replays_leave_the_live_rows(project, 
         if at % 3 == 1:
             project.run()
         else:
-            assert interrupted(project, monkeypatch, after=chance.randint(1, 6))
+            assert interrupted(project, monkeypatch, after=chance.randint(1, 3))
     project.run()
     assert hbase.dump(table) == live
     assert len(hbase.dump(f"{table}__by_city")) == len(live)

@@ -160,6 +160,7 @@ def test_phoenix_sends_groups_not_events(embedded, phoenix, hits, caplog):
     )
     embedded.define(hits=events(hits), hourly=rollup())
     embedded.run()
+    caplog.clear()
     with caplog.at_level(logging.INFO, "retally.sql"):
         embedded.run()
     [asked] = [message for message in caplog.messages if "garbled" in message]

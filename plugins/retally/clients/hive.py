@@ -33,6 +33,8 @@ SESSION_SETTINGS = {
     "hive.variable.substitute": "false",
     # The cache can answer from a table that has since been dropped and made again.
     "hive.query.results.cache.enabled": "false",
+    # Statistics can be stale: by them, a temporary table that was just filled has no rows.
+    "hive.compute.query.using.stats": "false",
     "hive.local.time.zone": "UTC",
     # Otherwise dates before 1583 move by some days.
     "hive.parquet.date.proleptic.gregorian.default": "true",
