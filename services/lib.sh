@@ -85,9 +85,13 @@ launch() {
 
 # mariadb PORT OPTION...
 mariadb() {
-  mkdir -p "$run/mariadb"
-  launch mariadb "$1" mariadbd --no-defaults --datadir="$run/mariadb" --socket=mariadb.sock \
-    --user="$(id -un)" --bind-address=127.0.0.1 --port="$1" --skip-grant-tables "${@:2}"
+  local server=(mariadbd --no-defaults --datadir="$run/mariadb" --user="$(id -un)")
+  if mkdir "$run/mariadb" 2>/dev/null; then
+    # InnoDB cannot recover from a kill until it has once shut down.
+    "${server[@]}" --bootstrap </dev/null >"$run/mariadb.log" 2>&1
+  fi
+  launch mariadb "$1" "${server[@]}" --socket=mariadb.sock --bind-address=127.0.0.1 --port="$1" \
+    --skip-grant-tables "${@:2}"
   await_line mariadb "ready for connections"
 }
 
