@@ -3,6 +3,7 @@
 import argparse
 import pkgutil
 import sys
+from fnmatch import fnmatch
 from importlib import import_module
 from pathlib import Path
 
@@ -27,6 +28,7 @@ def main() -> int:
         default=platformdirs.user_cache_path("retally-benchmarks"),
         help="keeps data, histories and peers between runs (default: %(default)s)",
     )
+    add("--race", default="*", metavar="GLOB", help="run only the races with such a name")
     add("--only", nargs="+", default=[], metavar="CONTENDER", help="leave out the others")
     add("--fresh", action="store_true", help="prepare the contenders' histories again")
     add("--prepare", action="store_true", help="prepare data and histories, and time nothing")
@@ -42,7 +44,7 @@ def main() -> int:
     right = True
     for name in options.names or known:
         for race in import_module(f"benchmarks.{name}").races(bench):
-            if results := run(race, bench):
+            if fnmatch(race.name, options.race) and (results := run(race, bench)):
                 print(markdown(race, results), end="\n\n", flush=True)
                 right &= not any(result.is_wrong for result in results)
     return 0 if right else 1

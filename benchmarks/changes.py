@@ -35,18 +35,17 @@ TABLE = {
 }
 
 
+def operations(bench: Bench, users: int, first: int, rows: int) -> Path:
+    def write(file: Path) -> None:
+        execute(sql("changes/generate_operations", file=file, users=users, first=first, rows=rows))
+
+    return bench.data("operations", f"{users}-{first:012}.csv", write)
+
+
 def races(bench: Bench) -> Iterator[Race]:
-    users, operations = bench.scaled(USERS), bench.scaled(OPERATIONS)
-
-    def log(first: int, rows: int) -> Path:
-        def write(file: Path) -> None:
-            shape = {"users": users, "first": first, "rows": rows}
-            execute(sql("changes/generate_operations", file=file, **shape))
-
-        return bench.data("operations", f"{first:012}.csv", write)
-
-    history = log(0, users)
-    feed = [log(users + number * operations, operations) for number in range(ROUNDS + 1)]
+    users, count = bench.scaled(USERS), bench.scaled(OPERATIONS)
+    history = operations(bench, users, 0, users)
+    feed = [operations(bench, users, users + n * count, count) for n in range(ROUNDS + 1)]
 
     def peer(name: str, about: str, table: str, load: Callable[[Path], Command]) -> Contender:
         return Contender(
@@ -54,7 +53,7 @@ def races(bench: Bench) -> Iterator[Race]:
             about,
             turn=lambda folder, number: load(feed[number]),
             prepare=lambda folder: call(load(history), folder),
-            export=exporter(_select(table)),
+            export=exporter(select(table)),
         )
 
     def dlt(strategy: str) -> Contender:
@@ -71,11 +70,9 @@ def races(bench: Bench) -> Iterator[Race]:
     rivals = [merge.name for merge in merges]
     yield Race(
         "changes",
-        f"Changes: {operations:,} operations onto {users:,} rows",
+        f"Changes: {count:,} operations onto {users:,} rows",
         [
-            embedded_retally(
-                about, {"tables": {"users": TABLE}}, [history], feed, _select("users")
-            ),
+            embedded_retally(about, {"tables": {"users": TABLE}}, [history], feed, select("users")),
             *merges,
             peer("guarded", "hand-written, no log kept", "users", _guarded),
             parsing_only(FIELDS, feed),
@@ -90,5 +87,5 @@ def _guarded(file: Path) -> Command:
     return in_duckdb(sql("changes/apply_operations", files=[file], columns=FIELDS))
 
 
-def _select(table: str) -> str:
+def select(table: str) -> str:
     return f"SELECT {', '.join(COLUMNS)} FROM {table}"

@@ -32,10 +32,11 @@ def races(bench: Bench) -> Iterator[Race]:
 
     yield Race(
         "parse",
-        f"Parse: {count} pipelines of five tables, with Airflow's start-up (goal: under 10 s)",
+        f"Parse: {count} pipelines of five tables, with Airflow's start-up",
         [
             Contender("retally", "unchanged files", again, prepare, cached=False),
             Contender("first", "every file new or changed", first, prepare, cached=False),
         ],
         rounds=2,
+        seconds=10,
     )

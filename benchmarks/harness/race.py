@@ -33,7 +33,7 @@ class Contender:
 
 @dataclass(frozen=True)
 class Goal:
-    """Retally is to be `times` as fast as the fastest of `peers`."""
+    """Retally is to be `times` as fast as the fastest of `peers`. Below 1, it may be slower."""
 
     peers: Sequence[str]
     times: float
@@ -50,6 +50,7 @@ class Race:
     """How many are timed, from 1. Round 0 comes before them, and warms the caches."""
     goals: Sequence[Goal] = ()
     memory_mb: int | None = None
+    seconds: float | None = None
     tally: str = "count(*)"
     """Counts, over exported rows, what a contender may have lost."""
     remark: Callable[[Path], str] | None = None

@@ -42,8 +42,12 @@ def _findings(race: Race, results: Sequence[Result], ours: Result) -> Iterator[s
             best = min(peers, key=lambda result: result.seconds)
             times = best.seconds / ours.seconds
             verdict = _verdict(times >= goal.times and not best.is_wrong)
-            wanted = f"at least {goal.times:g} times the speed of {best.contender.name}"
-            yield f"{goal.label}, {wanted}: {verdict} ({times:.2f})"
+            wanted = f"at least {goal.times:g} times the speed"
+            if goal.times < 1:
+                wanted, times = f"at most {1 / goal.times:g} times the time", 1 / times
+            yield f"{goal.label}, {wanted} of {best.contender.name}: {verdict} ({times:.2f})"
+    if race.seconds:
+        yield f"Goal, under {race.seconds:g} s: {_verdict(ours.seconds < race.seconds)}"
     if race.memory_mb:
         verdict = _verdict(ours.peak_mb < race.memory_mb)
         yield f"Goal, under {race.memory_mb} MB: {verdict} ({ours.peak_mb:.0f})"

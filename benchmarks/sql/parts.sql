@@ -5,7 +5,10 @@
 {%- endmacro %}
 
 {% macro read(files, columns) -%}
-read_csv([{{ files | map("literal") | join(", ") }}], header = true, auto_detect = false, columns = {{ columns }})
+{% set paths = "[%s]" % files | map("literal") | join(", ") -%}
+{% if files[0].suffix == ".parquet" %}read_parquet({{ paths }})
+{%- elif files[0].suffix == ".jsonl" %}read_ndjson({{ paths }}, columns = {{ columns }})
+{%- else %}read_csv({{ paths }}, header = true, auto_detect = false, columns = {{ columns }}){% endif %}
 {%- endmacro %}
 
 {% macro summarise(rollup, calls, bucket="time_bucket(INTERVAL 5 MINUTE, call_ts)") -%}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from benchmarks.harness import Bench, sql
 from benchmarks.workloads.contenders import execute
@@ -78,10 +79,10 @@ def start_of(hour: int) -> datetime:
     return START + timedelta(hours=hour)
 
 
-def pipeline(landing: Path) -> dict[str, object]:
+def pipeline(landing: Path, pattern: str = "*.csv") -> dict[str, Any]:
     fact = {
         "kind": "events",
-        "source": {"files": str(landing / "*.csv")},
+        "source": {"files": str(landing / pattern)},
         "columns": COLUMNS,
         "time": "call_ts",
         "key": ["id", "call_ts"],

@@ -1,10 +1,10 @@
 {# Applies the operations in `files` of `columns`, unless a later one is stored. Deletes stay as
-   tombstones, so any order gives the same state. #}
+   tombstones, so any order gives the same state. Another `reader` may make the `batch`. #}
 {% from "parts.sql" import typed %}
 BEGIN;
 CREATE TABLE IF NOT EXISTS latest ({{ typed(columns) }});
 CREATE VIEW IF NOT EXISTS users AS FROM latest WHERE op <> 'delete';
-{% include "parse_file.sql" %};
+{% include reader | default("parse_file.sql") %};
 CREATE TEMP TABLE winners AS
 SELECT newest.user_id, newest.row_id, latest.rowid AS replaced
 FROM (SELECT user_id, max(row_id) AS row_id FROM batch GROUP BY user_id) newest
