@@ -1,5 +1,5 @@
 import sys
 
-from retally.cli import main
+from retally.cli import program
 
-sys.exit(main())
+sys.exit(program())

@@ -5,7 +5,7 @@
 BEGIN;
 CREATE TABLE IF NOT EXISTS cdr_fact ({{ typed(columns) }});
 {% include "parse_file.sql" %};
-DELETE FROM batch USING (SELECT id, call_ts FROM cdr_fact SEMI JOIN batch USING (id, call_ts)) repeats
+DELETE FROM batch USING (SELECT id, call_ts FROM cdr_fact SEMI JOIN batch USING (id)) repeats
 WHERE batch.id = repeats.id AND batch.call_ts = repeats.call_ts;
 INSERT INTO cdr_fact FROM batch;
 {% if places %}

@@ -3,7 +3,7 @@
 BEGIN;
 {% include "parse_file.sql" %};
 CREATE TEMP TABLE repeats AS
-SELECT id, call_ts FROM cdr_fact SEMI JOIN batch USING (id, call_ts);
+SELECT id, call_ts FROM cdr_fact SEMI JOIN batch USING (id) SEMI JOIN batch again USING (id, call_ts);
 DELETE FROM batch USING repeats WHERE batch.id = repeats.id AND batch.call_ts = repeats.call_ts;
 DELETE FROM batch WHERE rowid IN (
   SELECT unnest(list(rowid ORDER BY rowid)[2:]) FROM batch

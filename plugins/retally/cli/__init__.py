@@ -1,6 +1,7 @@
 """The `retally` command. Each verb imports what it needs, as start-up is much of a short run."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -8,6 +9,14 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from retally.errors import RetallyError
+
+
+def program() -> int:
+    """`main`, as a whole process: collecting the objects that imports make would only slow it."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

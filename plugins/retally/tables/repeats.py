@@ -56,9 +56,16 @@ class Repeats:
             columns=columns,
             bounds=bounds,
         )
+        if len(store.key) > 1 and (leading := self._whole_number_in_key()):
+            # Both engines match one whole number many times as fast as several columns.
+            candidates = matching(warehouse, store, candidates, keys, [leading])
         found = warehouse.download(matching(warehouse, store, candidates, keys, store.key), columns)
         [(count,)] = warehouse.local.sql(render("count_rows", "duckdb", rows=found)).fetchall()
         return found if count else None
+
+    def _whole_number_in_key(self) -> str | None:
+        store = self._store
+        return next((name for name in store.key if store.columns[name] in ("bigint", "int")), None)
 
     def _scope(self) -> Scope:
         """With the time in the key, a repeat can only be on a day that an incoming row is on."""
