@@ -136,3 +136,11 @@ def test_a_long_load_shows_its_progress_on_a_terminal(retally, embedded):
     )
 
     assert "100%" in os.read(reader, 2**16).decode(errors="replace")
+
+
+def test_output_is_utf8_in_any_locale(embedded):
+    embedded.define(sales=sales())
+    embedded.run()
+    command = [sys.executable, "-m", "retally", "sql", embedded.path, "SELECT 'Zoë' AS name"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "Zoë".encode() in printed

@@ -33,18 +33,19 @@ class Up:
         assert response.is_success, response.text
         return response.json()
 
-    def runs(self, dag):
-        return self.get(f"/api/v2/dags/{dag}/dagRuns?limit=100").get("dag_runs", [])
+    def await_dag(self, dag):
+        eventually(lambda: self.get(f"/api/v2/dags/{dag}").get("is_paused") is False)
 
     def finished_runs(self, dag, count):
-        """Waits until there are so many, and no backfill is still open."""
+        """Waits until so many runs that were asked for have ended, and no backfill is open."""
 
         def finished():
-            runs = self.runs(dag)
+            runs = self.get(f"/api/v2/dags/{dag}/dagRuns?limit=100")["dag_runs"]
             ended = [run for run in runs if run["state"] in ("success", "failed")]
-            backfills = self.get(f"/api/v2/backfills?dag_id={dag}").get("backfills", [])
-            is_idle = len(ended) == len(runs) and all(each["completed_at"] for each in backfills)
-            return is_idle and len(ended) >= count and ended
+            backfills = self.get(f"/api/v2/backfills?dag_id={dag}")["backfills"]
+            is_open = any(not each["completed_at"] for each in backfills)
+            asked = sum(run["run_type"] != "scheduled" for run in ended)
+            return asked >= count and not is_open and ended
 
         return eventually(finished)
 
@@ -66,5 +67,5 @@ def eventually(look, seconds=1200):
     deadline = time.monotonic() + seconds
     while not (found := look()):
         assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(1)
+        time.sleep(2)
     return found

@@ -116,3 +116,10 @@ def test_expressions_follow_each_other_and_an_overflow_is_a_bad_row(bench):
         (4, "column small"),
         (5, "column twice"),
     ]
+
+
+@pytest.mark.parametrize("number", ["1,500", "1.500", "1\xa0500"])
+def test_thousands_separators_are_named(bench, number):
+    bench.read({"a.csv": f"n;m\n{number};1\n"}, {"n": "int", "m": "int"})
+    [(_, reason)] = bench.bad()
+    assert "without thousands separators" in reason

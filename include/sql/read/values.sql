@@ -165,6 +165,8 @@ END
 {% elif field.type == "boolean" %}''
 {% else %}
 CASE
+  WHEN regexp_full_match({{ text }}, '\s*[-+]?[1-9]\d{0,2}([\pZ,.'']\d{3})+\s*') AND {{ "int" in field.type }}
+    THEN ': write whole numbers without thousands separators'
   WHEN regexp_full_match({{ text }}, '\s*[-+]?\d*,\d+\s*') AND {{ source.decimal != "," }}
     THEN ': if that is a decimal comma, set `decimal: ","` on the source'
   WHEN regexp_full_match({{ text }}, '\s*[-+]?\d{1,3}([\pZ,.'']\d{3})+[.,]\d+\s*')

@@ -7,13 +7,16 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from retally.errors import RetallyError
 
 
 def program() -> int:
-    """`main`, as a whole process: collecting the objects that imports make would only slow it."""
-    gc.set_threshold(100_000)
+    """`main`, as a whole process."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # The locale's may not hold users' text.
+    gc.set_threshold(100_000)  # Collecting among the objects that imports make only takes time.
     status = main()
     gc.freeze()
     return status

@@ -11,7 +11,7 @@ from xxhash import xxh32_hexdigest
 
 from retally import paths
 from retally.cli.connections import find_connection
-from retally.demo import install_examples
+from retally.demo import FED_EXAMPLES, install_examples
 from retally.demo.arrivals import arrivals
 from retally.demo.server import USER, Server
 from retally.errors import PipelineError, RetallyError
@@ -59,8 +59,14 @@ def _prepare_examples(dags: Path) -> None:
     _say_starting()
     install_examples(dags)
     for _ in arrivals(dags, utcnow()):
-        with suppress(RetallyError):  # The DAG's next run will tell of it.
-            Runner(load_pipeline(dags / "cdr.yaml"), find_connection).run()
+        _load(dags / "cdr.yaml")
+    for name in FED_EXAMPLES:  # Their first scheduled run may be an hour away.
+        _load(dags / f"{name}.yaml")
+
+
+def _load(pipeline: Path) -> None:
+    with suppress(RetallyError):  # The DAG's next run will tell of it.
+        Runner(load_pipeline(pipeline), find_connection).run()
 
 
 def _say_starting() -> None:
