@@ -132,3 +132,23 @@ def test_what_the_csv_module_writes_comes_back(
     csv.writer(text, quoting=quoting, delimiter=delimiter).writerows([("id", "city"), *rows])
     bench.read(dict.fromkeys(["a.csv", "b.csv"], text.getvalue()), COLUMNS)
     assert bench.rows() == rows * 2
+
+
+@pytest.mark.parametrize(
+    ("last", "reason"),
+    [
+        ("1.5,x", "'1.5' does not fit"),
+        ("1,x,", "expected 2 fields"),
+        ('1,"x" "y"', "closing quote"),
+    ],
+)
+def test_a_large_file_that_only_begins_plainly_is_read_again(bench, monkeypatch, last, reason):
+    monkeypatch.setattr("retally.sources.delimited._LARGE", 0)
+    monkeypatch.setattr("retally.sources.regularity.CHUNK", 8)
+    plain = "id,city\n" + "7,Oslo\n" * 5
+    outcomes = bench.read({"a.csv": plain, "b.csv": f"{plain}{last}\n8,Rome\n"}, COLUMNS)
+
+    assert [(outcome.rows, outcome.bad) for outcome in outcomes] == [(5, 0), (6, 1)]
+    [(line, found)] = bench.bad()
+    assert (line, reason in found) == (7, True)
+    assert bench.rows("_file, _row")[-2:] == [(1, 5), (1, 7)]

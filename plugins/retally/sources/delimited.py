@@ -3,6 +3,7 @@
 import codecs
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from retally.sources.scans import (
     MAX_CSV_ROW,
     Job,
     Part,
+    Presumption,
     Scan,
     UnreadableError,
     ends_a_line,
@@ -28,6 +30,7 @@ DELIMITERS = (",", ";", "\t", "|")
 MAX_TITLE_LINES = 100
 _DMS_ENVELOPE = ("op", "ar_h_change_seq")
 _SMALL = 256 << 10
+_LARGE = 8 << 20
 
 _dialect = cache(Dialect)
 
@@ -43,9 +46,12 @@ class _Layout(Struct, frozen=True):
     tidied: bool = False
     """Each row has one more field, for its fault."""
     small: bool = False
+    presumed: bool = False
+    """Its regularity is that of its first rows."""
 
 
-def plan(job: Job, parts: Sequence[Part]) -> Iterator[Scan]:
+def plan(job: Job, parts: Sequence[Part], *, presume: bool = True) -> Iterator[Scan]:
+    """A large file that begins plainly is presumed to stay so, and is proved while it is parsed."""
     groups: dict[_Layout, list[Part]] = defaultdict(list)
     known: dict[str, _Layout] = {}
     allowed = cache(partial(_allowed, job))
@@ -54,13 +60,22 @@ def plan(job: Job, parts: Sequence[Part]) -> Iterator[Scan]:
             if not (layout := _find_layout(job, part, known)):
                 continue
             part.walk = partial(_rows, part.path, layout)
-            fields, level = allowed(layout.names), Regularity.NONE
+            size, level = part.path.stat().st_size, Regularity.NONE
             if layout.skip <= 1 and not layout.spaced:
-                level = regularity(part.path, layout.delimiter, fields, layout.skip == 1)
+                prove = partial(_regularity, part, layout, allowed(layout.names))
+                is_presumed = presume and size > _LARGE and prove(chunks=1) == Regularity.DIGITS
+                level = Regularity.DIGITS if is_presumed else prove()
+                layout = replace(layout, presumed=is_presumed)
             layout = replace(layout, regularity=level) if level else _tidy(job, part, layout)
-            groups[replace(layout, small=part.path.stat().st_size < _SMALL)].append(part)
+            groups[replace(layout, small=size < _SMALL)].append(part)
     for layout, members in groups.items():
         yield _scan(job, layout, members)
+
+
+def _regularity(
+    part: Part, layout: _Layout, fields: tuple[bytes, ...], chunks: int | None = None
+) -> Regularity:
+    return regularity(part.path, layout.delimiter, fields, layout.skip == 1, chunks)
 
 
 def _allowed(job: Job, names: tuple[str, ...]) -> tuple[bytes, ...]:
@@ -85,6 +100,12 @@ def _scan(job: Job, layout: _Layout, parts: list[Part]) -> Scan:
         with part.attempt():
             yield _scan(job, _tidy(job, part, layout), [part])
 
+    def is_as_presumed() -> bool:
+        fields = _allowed(job, layout.names)
+        with suppress(FileNotFoundError):
+            return all(_regularity(part, layout, fields) == layout.regularity for part in parts)
+        return False
+
     is_poolable = layout.small and layout.regularity >= Regularity.LINES and len(parts) > 1
     return Scan(
         format="csv",
@@ -93,6 +114,9 @@ def _scan(job: Job, layout: _Layout, parts: list[Part]) -> Scan:
         pool=_pool(job, layout, parts) if is_poolable else None,
         plain_digits=layout.regularity == Regularity.DIGITS,
         retry=None if layout.tidied else retry,
+        presumption=Presumption(is_as_presumed, partial(plan, job, parts, presume=False))
+        if layout.presumed
+        else None,
     )
 
 

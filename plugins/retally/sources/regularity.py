@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -29,8 +30,10 @@ class Regularity(IntEnum):
     """No number holds a byte that its type does not allow."""
 
 
-def regularity(path: Path, delimiter: str, fields: tuple[bytes, ...], header: bool) -> Regularity:
-    """How regular a file is. `fields` gives those of ANY that each field may hold."""
+def regularity(
+    path: Path, delimiter: str, fields: tuple[bytes, ...], header: bool, chunks: int | None = None
+) -> Regularity:
+    """How regular a file is, or its first `chunks`. `fields`: those of ANY that each may hold."""
     if delimiter not in (",", ";", "\t", "|") or len(fields) == 1:
         return Regularity.NONE
     mark, level, rest = delimiter.encode(), Regularity.DIGITS, b""
@@ -40,7 +43,7 @@ def regularity(path: Path, delimiter: str, fields: tuple[bytes, ...], header: bo
         if b"\r" in first.removesuffix(end):
             return Regularity.NONE
         stream.seek(len(first) if header else 0)
-        for chunk in _chunks(stream, end):
+        for chunk in islice(_chunks(stream, end), chunks):
             if not (chunk.isascii() or _is_utf8(chunk)):
                 return Regularity.NONE
             found = Regularity.NONE if rest else _by_skeleton(chunk, mark, fields, end)

@@ -93,6 +93,13 @@ class Part:
             self.outcome.changed = True
 
 
+class Presumption(Struct, frozen=True):
+    """What a scan takes for granted of its files."""
+
+    holds: Callable[[], bool]
+    otherwise: Callable[[], Iterable["Scan"]]
+
+
 class Scan(Struct, frozen=True, kw_only=True):
     """Files that one SELECT can read. It yields `_file`, `_fault` and each input."""
 
@@ -108,6 +115,7 @@ class Scan(Struct, frozen=True, kw_only=True):
     """No number holds anything that a cast would misread, but for too many decimal places."""
     retry: Callable[[Part], Iterable["Scan"]] | None = None
     """A more careful way to read a file that this scan fails on."""
+    presumption: Presumption | None = None
 
 
 @dataclass

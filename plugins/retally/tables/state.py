@@ -32,12 +32,15 @@ class State:
         warehouse, store = self._warehouse, self._store
         # Unless something follows the state, a row that leaves need only be found and counted.
         carried = [*(store.columns if store.is_followed else ["_deleted"]), "_batch"]
+        stored = warehouse.rows(store)
+        if warehouse.dialect == "hive":  # Only a semi-join runs in its memory.
+            stored = self._of_keys(stored, operations)
         winners = warehouse.materialise(
             warehouse.sql(
                 "changes/pick_winners",
                 state=store,
                 newest=self._newest(operations, log),
-                stored=self._of_keys(warehouse.rows(store), operations),
+                stored=stored,
                 carried=carried,
             )
         )
