@@ -21,13 +21,15 @@ FROM (
       WHEN strlen(json) <= {{ options.nesting * 2 }} THEN NULL
       WHEN strlen(replace(replace(json, '[', ''), '{', '')) >= strlen(json) - {{ options.nesting }}
         THEN NULL
-      WHEN list_reduce(
-        string_split(regexp_replace(json, '"(?:[^"\\]|\\.)*"|[^][{}"]+', '', 'g'), ''),
+      {% set marks %}regexp_replace(json, '"(?:[^"\\]|\\.)*"|[^][{}"]+', '', 'g'){% endset %}
+      -- Counting the depth is slow, so a plain run of brackets is looked for first.
+      WHEN CASE WHEN regexp_matches({{ marks }}, '[[{]{{ "{%d}" % (options.nesting + 1) }}') THEN 1 ELSE list_reduce(
+        string_split({{ marks }}, ''),
         lambda depth, mark: CASE
           WHEN depth > {{ options.nesting }} OR mark IN ('[', '{') THEN depth + 1 ELSE depth - 1
         END,
         0
-      ) > 0 THEN 'it is nested deeper than the limit of {{ options.nesting }}'
+      ) END > 0 THEN 'it is nested deeper than the limit of {{ options.nesting }}'
     END AS _fault,
     json_extract_string(
       {% if options.exact and (not quick or "decimal" in inputs | join(attribute="type")) %}
