@@ -46,6 +46,16 @@ def test_rows_that_leave_a_closed_bucket_are_booked_too(embedded):
     assert embedded.verify() == []
 
 
+def test_a_late_row_without_an_amount_leaves_its_closed_total_null(embedded):
+    embedded.define(sales=sales(), bills=rollup(every="1d", close_after="1h"))
+    for row in ((1, "06 09:00", "a", 1), (2, "01 09:00", "a", "")):
+        write_sales(embedded, row[0], row)
+        embedded.run()
+
+    assert embedded.rows("SELECT n, total FROM bills_adjustments") == [(1, None)]
+    assert embedded.verify() == []
+
+
 def test_keep_drops_rows_but_no_total(project):
     project.define(sales=sales(keep="2d"), daily=rollup(every="1d"), totals=rollup(by=["shop"]))
     write_sales(

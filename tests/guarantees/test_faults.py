@@ -87,6 +87,7 @@ def test_a_death_after_every_statement(project, monkeypatch):
         while not finished:
             with intercepting(project, monkeypatch, _dies_anew(met)), suppress(Killed):
                 finished = bool(project.run())
+            assert len(met) < 400, "the runs make no progress"
         assert len(met) > 20
 
     assert project.rows("SELECT * FROM totals") == [(5, 31)]

@@ -99,6 +99,16 @@ def test_only_changes_are_sent_even_within_one_millisecond(embedded, hbase, monk
     assert list(hbase.get(table, ["3"])) == [untouched]
 
 
+def test_a_row_that_came_and_went_between_cursors_is_deleted(embedded, hbase, monkeypatch):
+    define(embedded, table := hbase.name())
+    run(embedded, "1,I,1,a,a")
+    log(embedded, "2,I,2,b,b")
+    assert interrupted(embedded, monkeypatch, after=1)
+    assert "2" in hbase.dump(table)
+    run(embedded, "3,D,2,,")
+    assert list(hbase.dump(table)) == ["1"]
+
+
 def test_a_stale_retry_changes_nothing_even_after_a_compaction(embedded, hbase, monkeypatch):
     define(embedded, table := hbase.name())
     run(embedded, "1,I,1,a,a", "2,I,2,a,a", "3,I,3,a,a", "4,I,4,a,a", "5,I,5,a,a")

@@ -1,5 +1,5 @@
 {# `delta`, with each change to a bucket of `rollup` that starts before `closed` replaced by one
-   new row, which holds the difference and is marked `booked_at`. #}
+   new row, which holds the difference and is marked `booked_at`. A sum that stays NULL has none. #}
 {% from "macros.sql" import leading %}
 {% set store, sign = rollup.store, "_sign" | name %}
 {% set amounts = store.columns | reject("in", store.key) | list %}
@@ -12,7 +12,7 @@ SELECT {{ leading(rollup.groups) }}{{ booked_at | literal }}, {{ amounts | names
 FROM (
   SELECT {{ leading(rollup.groups) }}
   {% for amount in amounts | map("name") %}
-    coalesce(sum(CASE WHEN {{ sign }} < 0 THEN -{{ amount }} ELSE {{ amount }} END), 0) AS {{ amount }}{{ "," if not loop.last }}
+    sum(CASE WHEN {{ sign }} < 0 THEN -{{ amount }} ELSE {{ amount }} END) AS {{ amount }}{{ "," if not loop.last }}
   {% endfor %}
   FROM ({{ delta }}) closed_buckets
   WHERE {{ is_closed }}
