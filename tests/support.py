@@ -5,6 +5,7 @@ import time
 import uuid
 from contextlib import contextmanager
 
+import pytest
 import yaml
 
 from retally.clients.connections import from_environment
@@ -15,6 +16,12 @@ from retally.query.status import status
 from retally.query.verify import verify
 from retally.runner import Runner
 from retally.warehouse.connect import open_warehouse
+
+long_on_hive = pytest.mark.parametrize(
+    "project",
+    ["duckdb", pytest.param("hive", marks=[pytest.mark.service, pytest.mark.long])],
+    indirect=True,
+)
 
 
 class Project:

@@ -6,6 +6,7 @@ import pytest
 
 from retally.errors import DataError, PipelineError
 from tests.api.asking import ask, events, listed, rollup, served
+from tests.support import long_on_hive
 
 TRIPS = {"ts": "timestamp", "truck": "string", "mpg": "double"}
 MEAN = {"mean": "avg(mpg)"}
@@ -113,6 +114,7 @@ def test_dropped_rows_are_left_out_and_said_to_be(embedded):
     assert served(embedded, "total/avg/mean/by/truck") == ("total", [("a", 4)])
 
 
+@long_on_hive
 def test_a_closed_bucket_is_read_with_its_adjustments(project):
     project.define(
         orders={

@@ -15,6 +15,7 @@ import pytest
 from tests.contract.tables import OPLOG_HEADER, at, orders, rollup, sales, write_sales
 from tests.faults import Killed, intercepting, start_run
 from tests.guarantees.world import World
+from tests.support import long_on_hive
 
 CTL = Path(__file__).parents[2] / "services" / "ctl"
 _LOGGED = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d+ ")
@@ -64,11 +65,7 @@ def _race(project, runs):
     assert [process.returncode for process in processes] == [0] * runs, logs
 
 
-@pytest.mark.parametrize(
-    "project",
-    ["duckdb", pytest.param("hive", marks=[pytest.mark.service, pytest.mark.long])],
-    indirect=True,
-)
+@long_on_hive
 def test_a_death_after_every_statement(project, monkeypatch):
     """Each run dies after the first statement that none has died after, until one gets through."""
     project.define(

@@ -6,6 +6,7 @@ import pytest
 
 from retally.errors import DataError, PipelineError
 from retally.publish.hbase_read import Selection, read_source
+from tests.support import long_on_hive
 
 pytestmark = pytest.mark.service
 
@@ -21,6 +22,7 @@ def users(project):
     return project.rows("SELECT * FROM users ORDER BY 1")
 
 
+@long_on_hive
 def test_polls_take_new_cells_and_the_sweep_finds_the_rest(project, hbase):
     table, long_ago = hbase.table(), 1_000_000_000_000
     for key in "1234":

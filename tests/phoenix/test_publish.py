@@ -9,6 +9,7 @@ from retally.errors import DataError, PipelineError, TransientError
 from retally.pipeline.buckets import utcnow
 from retally.publish.attempts import STALL_LIMIT
 from retally.publish.phoenix import PhoenixPublisher
+from tests.support import long_on_hive
 
 pytestmark = pytest.mark.service
 
@@ -54,6 +55,7 @@ def hits(project, **tables):
     project.define(**tables | {"hits": events | tables.get("hits", {})})
 
 
+@long_on_hive
 def test_every_type_is_written_updated_and_deleted(project, phoenix):
     columns = {"id": "bigint", "at": "timestamp", "b": "boolean", "f": "float", "x": "double"}
     columns |= {"n": "decimal(38,6)", "s": "string", "d": "date"}

@@ -75,5 +75,4 @@ def test_a_remote_file_is_downloaded_once_and_shown_without_its_login(tmp_path, 
         assert fetcher.fetch(file) is copy
         assert copy.local.read_text() == "in/a.csv"
         assert copy.digest == fetcher.fetch(list_files(f"{tmp_path}/in/*").files[0]).digest
-        fetcher.release(copy)
-        assert not copy.local.exists()
+    assert not copy.local.exists()

@@ -103,10 +103,6 @@ class Fetcher:
         except PermissionError as error:
             raise DataError(f"{file.path}: permission denied") from error
 
-    def release(self, local_file: LocalFile) -> None:
-        if copy := self._copies.pop(local_file.file, None):
-            copy.local.unlink()
-
     def _download(self, file: File, store: Any, path: str) -> LocalFile:
         if file not in self._copies:
             local, same = Path(self._folder.name, str(next(self._numbers))), False
