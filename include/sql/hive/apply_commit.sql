@@ -1,5 +1,6 @@
 {# Applies `commit` in one statement: its delta, its staged `rejects` and its ledger notes.
    `physical` has the table's columns in order, as MERGE takes no list of them beside a partition.
+   `hashes`, if there are any, are those of the keys that leave.
 
    A source row whose `_match` names a partition deletes its like there; the others are inserted.
    Hive's own UPDATE is such a pair too, but cannot move a row between buckets or partitions. #}
@@ -42,7 +43,8 @@ USING (
 ON stored.retally_part = change.`_match` AND stored.`_slot` <=> change.`_slot`
 {% if commit.batch.left %}
   AND {{ same("stored", "change", store.key) }}
-  AND (stored.retally_part = 'ledger' OR {{ engine.live(store, delta.touched, "stored.retally_part") }})
+  AND (stored.retally_part = 'ledger' OR {{ engine.live(store, delta.touched, "stored.retally_part") }}
+    {{ "AND hash(%s) IN (%s)" % (store.key | names("stored."), hashes | join(", ")) if hashes }})
 {% else %}
   AND stored.retally_part = 'ledger'
 {% endif %}

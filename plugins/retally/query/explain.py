@@ -103,9 +103,8 @@ def _commit(warehouse: Warehouse, store: Store, delta: str | None, scope: Scope)
         Batch(number=2, attempt="example", committed_at=utcnow(), came=1, left=left),
         Delta(rows, came=1, left=left, growth=0, touched=scope),
     )
-    warehouse.run(
-        "apply_commit", commit=commit, rejects=None, physical=store.columns | NOTE_COLUMNS
-    )
+    physical = store.columns | NOTE_COLUMNS
+    warehouse.run("apply_commit", commit=commit, rejects=None, physical=physical, hashes=())
 
 
 def _head(store: Store) -> Head:

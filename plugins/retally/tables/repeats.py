@@ -56,16 +56,14 @@ class Repeats:
             columns=columns,
             bounds=bounds,
         )
-        if len(store.key) > 1 and (leading := self._whole_number_in_key()):
-            # Both engines match one whole number many times as fast as several columns.
-            candidates = matching(warehouse, store, candidates, keys, [leading])
+        if whole := next((name for name in key if key[name] in ("bigint", "int")), None):
+            # Both engines match one whole number many times as fast as they do whole rows.
+            suspects = matching(warehouse, store, candidates, keys, [whole])
+            if not warehouse.fetch("intake/select_any", rows=suspects):
+                return None
         found = warehouse.download(matching(warehouse, store, candidates, keys, store.key), columns)
         [(count,)] = warehouse.local.sql(render("count_rows", "duckdb", rows=found)).fetchall()
         return found if count else None
-
-    def _whole_number_in_key(self) -> str | None:
-        store = self._store
-        return next((name for name in store.key if store.columns[name] in ("bigint", "int")), None)
 
     def _scope(self) -> Scope:
         """With the time in the key, a repeat can only be on a day that an incoming row is on."""

@@ -37,6 +37,7 @@ SETTINGS = {
 NOTE_COLUMNS = {"_batch": "bigint", "_gone": "bigint", "_slot": "string", "_note": "string"}
 """What a store has besides its own columns, as its ledger and its deltas live in it too."""
 _COMPACTED_PARTITIONS = 8
+_MAX_HASHES = 30_000
 
 
 class Hive(Warehouse):
@@ -136,10 +137,18 @@ class Hive(Warehouse):
     def _apply(self, commit: Commit) -> None:
         rejects = commit.rejects and self.upload(commit.rejects, {"_note": "string"})
         physical = self.describe(self.name(commit.store.table))
+        hashes = self._leaving_hashes(commit)
         self._merging = True
-        self.run("apply_commit", commit=commit, rejects=rejects, physical=physical)
+        self.run("apply_commit", commit=commit, rejects=rejects, physical=physical, hashes=hashes)
         if self._uploaded:
             self._clear_staging(commit.store, commit.head.batch)
+
+    def _leaving_hashes(self, commit: Commit) -> list[int]:
+        """A MERGE joins every stored row that its literals let by, at many times a scan's cost."""
+        key, delta = commit.store.key, commit.delta
+        if not (key and delta and 0 < delta.left <= _MAX_HASHES):
+            return []
+        return sorted({hash_ for (hash_,) in self.fetch("hash_leaving", key=key, delta=delta.sql)})
 
     def _clear_staging(self, store: Store, batch: int) -> None:
         """Removes the files of every attempt whose batch number is taken, and so cannot win."""
