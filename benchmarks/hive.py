@@ -127,7 +127,7 @@ def _idle_run(folder: Path) -> str:
     with _hive() as hive:
 
         def starts_job(statement: str) -> bool:
-            return any(line.strip() == "Tez" for (line,) in hive.query(f"EXPLAIN {statement}").rows)
+            return any("Map 1" in line for (line,) in hive.query(f"EXPLAIN {statement}").rows)
 
         if not sent.buffer or not starts_job("SELECT n FROM (SELECT rand() AS n) one GROUP BY n"):
             raise SystemExit("cannot tell which statements start a job on this Hive")

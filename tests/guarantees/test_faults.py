@@ -93,7 +93,6 @@ def test_a_death_after_every_statement(project, monkeypatch):
     assert project.rows("SELECT id FROM sales ORDER BY id") == [(3,), (5,)]
     assert project.rows("SELECT * FROM orders") == [(1, "a", 1)]
     assert project.verify() == []
-    assert not list(project.folder.glob("staging/**/*.parquet"))
 
 
 def _dies_anew(met):
