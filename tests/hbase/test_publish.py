@@ -241,6 +241,13 @@ def test_an_adopted_table_keeps_all_that_others_wrote(embedded, hbase):
     assert list(found) == [("Ann",), ("Cy",)]
 
 
+def test_rows_too_wide_for_a_little_memory_are_published(embedded, hbase):
+    define(embedded, table := hbase.name())
+    names = {str(n): random.Random(n).randbytes(400_000).hex() for n in range(60)}
+    run(embedded, *(f"{n},I,{n},{name}," for n, name in names.items()))
+    assert {key: row["name"] for key, row in hbase.dump(table).items()} == names
+
+
 def test_a_row_of_only_nulls_is_still_a_row(embedded, hbase):
     define(embedded, table := hbase.name())
     users = {"kind": "changes", "source": {"files": "log/*.csv"}, "columns": COLUMNS, "key": ["id"]}

@@ -5,6 +5,7 @@ HBase keeps the cell with the latest stamp, so a repeated or overtaken attempt c
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain, groupby
 
 import msgspec
@@ -133,10 +134,13 @@ class HBasePublisher(Publisher):
         """For each touched key: its row, unless it left, and the versions that HBase may hold."""
         relation = self._relation
         positions = [list(relation.columns).index(column) for column in relation.key]
-        ordered = render("hbase/order_versions", "duckdb", rows=shipment.rows, key=relation.key)
-        for _, group in groupby(
-            stream(shipment.db, ordered), lambda r: [r[at] for at in positions]
-        ):
+        select = partial(
+            render, "hbase/order_versions", "duckdb", rows=shipment.rows, key=relation.key
+        )
+        for row in stream(shipment.db, select(fresh=True)):
+            yield row, []
+        ordered = stream(shipment.db, select(fresh=False))
+        for _, group in groupby(ordered, lambda row: [row[at] for at in positions]):
             versions: list[Values] = list(group)
             yield (versions.pop() if versions[-1][-1] > 0 else None), versions
 

@@ -16,7 +16,7 @@ from retally.pipeline.plan import Columns, Pipeline, Store
 from retally.pipeline.types import literal, quote
 from retally.warehouse.base import FOREIGN, STORE_STAMP, Commit, Row, Warehouse, log
 from retally.warehouse.ledger import Head
-from retally.warehouse.local import duckdb_errors, local_engine
+from retally.warehouse.local import duckdb_errors, local_engine, write_frugally
 from retally.warehouse.locks import locked
 from retally.warehouse.spare import spare_engine
 
@@ -141,7 +141,9 @@ class Embedded(Warehouse):
         return self.materialise(sql)
 
     def export(self, sql: str, columns: Columns, file: Path) -> None:
-        self.run("export_parquet", rows=sql, file=str(file))
+        log.info("%s", sql)
+        with duckdb_errors():
+            write_frugally(self._connection, sql, file)
 
     def _apply(self, commit: Commit) -> None:
         with self._transaction():

@@ -14,7 +14,7 @@ from retally.pipeline.plan import Columns, Pipeline, Store
 from retally.pipeline.types import quote
 from retally.warehouse.base import FOREIGN, STORE_STAMP, Commit, Row, Warehouse
 from retally.warehouse.ledger import Head
-from retally.warehouse.local import local_engine, spool
+from retally.warehouse.local import local_engine, spool, write_frugally
 from retally.warehouse.templates import render
 
 if TYPE_CHECKING:
@@ -121,8 +121,7 @@ class Hive(Warehouse):
         return "SELECT * FROM downloaded"
 
     def export(self, sql: str, columns: Columns, file: Path) -> None:
-        rows = self._spool(sql, columns)
-        self.local.execute(render("export_parquet", "duckdb", rows=rows, file=str(file)))
+        write_frugally(self.local, self._spool(sql, columns), file)
 
     def tidy(self, store: Store, head: Head, *, oldest_batch: int) -> None:
         """Also asks for compaction, which a cluster's own initiator may not do."""

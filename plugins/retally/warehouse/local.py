@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 _LOAD_MB = 512
 _LOAD_MB_A_CORE = 128
+_FRUGAL = {"threads": "1", "memory_limit": "16MB"}
+_FRUGAL_GROUP_ROWS = 8_192
 
 _KINDS: dict[type[RetallyError], tuple[type[duckdb.Error], ...]] = {
     DataError: (duckdb.DataError, duckdb.InvalidInputException),
@@ -55,12 +57,34 @@ def pages(rows: Iterable[T], size: int = 10_000) -> Iterator[list[T]]:
 def spilling(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
     """Bounds the memory of a load, all of whose statements can spill. A percentile cannot."""
     megabytes = _LOAD_MB + _LOAD_MB_A_CORE * (os.cpu_count() or 1)
-    connection.execute(f"SET memory_limit = '{megabytes}MB'")
+    with _settings(connection, {"memory_limit": f"{megabytes}MB"}):
+        yield
+
+
+def write_frugally(connection: duckdb.DuckDBPyConnection, select: str, file: Path) -> None:
+    """Writes Parquet in memory that does not grow with the rows.
+
+    DuckDB fills all that it may, so it is given more only for rows too wide for a little.
+    """
+    sql = render(
+        "export_parquet", "duckdb", rows=select, file=str(file), group_rows=_FRUGAL_GROUP_ROWS
+    )
     try:
+        with _settings(connection, _FRUGAL):
+            connection.execute(sql)
+    except duckdb.OutOfMemoryException:
+        connection.execute(sql)
+
+
+@contextmanager
+def _settings(connection: duckdb.DuckDBPyConnection, values: dict[str, str]) -> Iterator[None]:
+    try:
+        for name, value in values.items():
+            connection.execute(f"SET {name} = '{value}'")
         yield
     finally:
         with suppress(duckdb.Error):  # After a fatal error, that error says more.
-            connection.execute("RESET memory_limit")
+            connection.execute("; ".join(f"RESET {name}" for name in values))
 
 
 @contextmanager
