@@ -30,6 +30,10 @@ class Events:
     def rows(self, scope: Scope) -> str:
         return select_events(self._warehouse, self._origin, scope)
 
+    def prunes_by_time(self) -> bool:
+        """If not, each piece of a sweep would read the whole table."""
+        return True
+
     def times(self, scope: Scope, now: datetime) -> Times:
         return time_range(self._warehouse, self.rows(scope), self._origin.shape.time, now)
 

@@ -76,6 +76,10 @@ class PhoenixEvents(Events):
             partitions=None,
         )
 
+    def prunes_by_time(self) -> bool:
+        ordered_by = (*self._table.key[:1], self._table.row_timestamp)
+        return not self._time.expr and self._column(self._time.name).name in ordered_by
+
     def times(self, scope: Scope, now: datetime) -> Times:
         if self._time.expr:
             return super().times(scope, now)

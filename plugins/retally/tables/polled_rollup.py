@@ -1,8 +1,8 @@
 """A rollup of events that stay in their source, which has no deltas and so must be polled."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -10,7 +10,7 @@ from retally.errors import DataError
 from retally.pipeline.buckets import Buckets, Interval, Span, utcnow
 from retally.pipeline.plan import InPlace, RollupTable
 from retally.tables.feed import Feed, has_moved
-from retally.tables.in_place import Events, time_range
+from retally.tables.in_place import Events, Times, time_range
 from retally.tables.polling import Window, history, next_window
 from retally.tables.rollup import Rollup
 from retally.tables.rollup_rows import RollupRows
@@ -45,14 +45,15 @@ class PolledRollup(Rollup):
 
     def _decide(self, ledger: Ledger) -> Change:
         head, joins = ledger.head, self._joins()
+        times = cache(partial(self._events.times, now=self._now))
         if buckets := self._table.buckets:
             poll = Poll() if has_moved(head, joins) else head.poll
-            first_time = partial(self._first, head, buckets)
+            first_time = partial(self._first, head, buckets, times)
             window = next_window(self._origin.source, poll, self._now, first_time)
         else:
             window = Window(Interval(), Poll(polled_at=self._now, swept_at=self._now))
         scope = Scope.of(window.interval)
-        clock = self._events.times(scope, self._now)[1]
+        clock = times(scope)[1]
         followed = replace(
             head,
             poll=window.then,
@@ -69,10 +70,12 @@ class PolledRollup(Rollup):
             scope = EVERYTHING
         return self._change(head, head, self._rows(head, joins).recompute(scope), joins)
 
-    def _first(self, head: Head, buckets: Buckets) -> datetime | None:
-        """The source's oldest time, which must not have passed a bucket that is stored."""
+    def _first(
+        self, head: Head, buckets: Buckets, times: Callable[[Scope], Times]
+    ) -> datetime | None:
+        """Where a sweep in pieces starts: the oldest time, which must not have passed a bucket."""
         source, frozen = self._origin.source, self.frozen(head)
-        first = self._events.times(EVERYTHING.since(frozen), self._now)[0]
+        first = times(EVERYTHING.since(frozen))[0]
         if head.rows and not source.retains:
             known = EVERYTHING.since(frozen).since(history(source).start)
             stored = self._warehouse.rows(self._store, known)
@@ -83,7 +86,7 @@ class PolledRollup(Rollup):
                     "If it forgets old rows, say after how long with `retains`; if they were "
                     "deleted on purpose, `retally rebuild` removes their buckets"
                 )
-        return first
+        return first if self._events.prunes_by_time() else None
 
     def _rows(self, head: Head, joins: list[Feed]) -> RollupRows:
         events, joined = self._events, [join.rows() for join in joins]
