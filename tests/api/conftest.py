@@ -59,12 +59,17 @@ def site(metastore):  # noqa: F811
     from airflow.api_fastapi.auth.managers.simple.user import SimpleAuthManagerUser
     from airflow.dag_processing.bundles.manager import DagBundlesManager
     from airflow.dag_processing.dagbag import BundleDagBag, sync_bag_to_db
+    from airflow.models.dag import DagModel
+    from airflow.utils.session import create_session
+    from sqlalchemy import update
 
     folder = HOME / "dags"
     folder.mkdir()
     with pytest.MonkeyPatch.context() as patch, socket.create_server(("127.0.0.1", 0)) as listener:
         patch.setenv("RETALLY_HOME", str(folder / "home"))
         fleet = _write_dags(folder)
+        with create_session() as session:  # Earlier tests' DAGs are in the same metastore.
+            session.execute(update(DagModel).values(is_stale=True))
         DagBundlesManager().sync_bundles_to_db()
         bag = BundleDagBag(folder, bundle_path=folder, bundle_name="dags-folder")
         sync_bag_to_db(bag, "dags-folder", None)
