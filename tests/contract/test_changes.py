@@ -2,7 +2,7 @@
 
 import json
 
-from retally.tables.feed import PLACEHOLDER
+from retally.pipeline.shape import PLACEHOLDER
 from tests.contract.tables import OPLOG_HEADER, at, orders, rollup, sales, write_sales
 
 
@@ -62,6 +62,27 @@ def test_placeholders_and_truncates_are_replayed_in_sequence(project):
         (1, "old", 1, 5),
         (2, "real", 7, 9),
         (2, "real", 9, None),
+    ]
+
+
+def test_a_column_is_computed_from_the_value_that_a_placeholder_stands_for(project):
+    weight = {"type": "bigint", "expr": "length(shop) * qty"}
+    label = {"type": "string", "expr": "concat(upper(shop), cast(weight as string))"}
+    columns = orders()["columns"] | {"weight": weight, "label": label}
+    project.define(orders=orders(log="debezium", columns=columns))
+    project.write(
+        "log/1.jsonl",
+        _message("c", 1, id=1, shop="elm", qty=1),
+        _message("u", 2, id=1, shop=PLACEHOLDER, qty=2),
+        _message("u", 3, id=2, shop=PLACEHOLDER, qty=2),
+    )
+    project.run()
+
+    rows = [(1, "elm", 2, 6, "ELM6"), (2, None, 2, None, None)]
+    assert project.rows("SELECT * FROM orders ORDER BY id") == rows
+    assert project.rows("SELECT weight FROM orders_log WHERE id = 1 ORDER BY op_rank") == [
+        (3,),
+        (6,),
     ]
 
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from retally.tables.feed import PLACEHOLDER
+from retally.pipeline.shape import PLACEHOLDER
 from tests.contract.tables import SALES_HEADER, at, orders, rollup, sales
 from tests.support import Project
 

@@ -3,9 +3,12 @@ import itertools
 import json
 from datetime import date, datetime
 from decimal import Decimal
+from hashlib import md5
+from uuid import UUID
 
 import pytest
 
+from retally.pipeline.shape import PLACEHOLDER
 from retally.pipeline.spec import DeclaredLog
 from retally.sources.reader import SNAPSHOT_SEQ
 
@@ -41,6 +44,19 @@ def test_oplog_operations_and_sequences_of_any_length(bench):
     assert [op for (op,) in bench.rows("_op")] == ["insert", "update", "delete"] * 3
     assert bench.rows("_seq, _subseq, _op_time")[3] == (10, "", datetime(2026, 1, 1))
     assert bench.rows("_seq, _subseq")[5] == (2**63 - 1, f"~0000019{2**63}")
+
+
+def test_debeziums_placeholder_is_known_in_each_type_of_column(bench):
+    data = PLACEHOLDER.encode()
+    binary, uuid = base64.b64encode(data).decode(), str(UUID(bytes=md5(data).digest(), version=3))
+    hstore = {PLACEHOLDER: PLACEHOLDER}
+    spellings = [PLACEHOLDER, binary, [PLACEHOLDER], [binary], [uuid], list(data), hstore]
+    spellings.append(json.dumps(hstore, separators=(",", ":")))
+    cities = [*spellings, [PLACEHOLDER, "x"]]
+    updates = (message("u", {"id": n, "city": city}, lsn=n) for n, city in enumerate(cities))
+    read_log(bench, lines(*updates), "debezium")
+    found = [city for (city,) in bench.rows("city")]
+    assert found == [PLACEHOLDER] * len(spellings) + [f'["{PLACEHOLDER}","x"]']
 
 
 def test_a_faulty_envelope_is_a_bad_row(bench):

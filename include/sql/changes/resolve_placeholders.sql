@@ -1,6 +1,16 @@
 {# The operations in `log`, with each `placeholder` in a column of `texts` replaced by the last real
-   value of its key. A real value is marked `v`, and a real NULL `n`, so that neither is skipped. #}
+   value of its key. A real value is marked `v`, and a real NULL `n`, so that neither is skipped.
+   Where one is replaced, the computed columns of `store` are worked out again, in turn. #}
 {% import "engine.sql" as engine %}
+{% set was_unavailable = "_was_unavailable" | name %}
+{% for computed, sql in store.recomputed.items() | reverse %}
+SELECT
+{% for column in store.columns %}
+  {{ "CASE WHEN %s THEN %s ELSE %s END AS " % (was_unavailable, sql, column | name) if column == computed }}{{ column | name }},
+{% endfor %}
+  {{ was_unavailable }}
+FROM (
+{% endfor %}
 SELECT
 {% for column in store.columns %}
   {% if column in texts %}
@@ -10,8 +20,9 @@ SELECT
     ELSE {{ column | name }}
   END AS
   {% endif %}
-  {{ column | name }}{{ "," if not loop.last }}
+  {{ column | name }},
 {% endfor %}
+  {{ placeholder | literal }} IN ({{ texts | names or "''" }}) AS {{ was_unavailable }}
 FROM (
   SELECT operations.*
   {% for column in texts %}
@@ -22,3 +33,4 @@ FROM (
   {% endfor %}
   FROM ({{ log }}) operations
 ) marked
+{{ ") resolved\n" * store.recomputed | length }}

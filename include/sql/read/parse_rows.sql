@@ -1,7 +1,7 @@
 {# Types and checks the rows of a scan, and adds them all to `incoming` with their `_reason`.
    scan: the files and their format. inputs: what it takes from each row. shape, source: the
    declarations. log: the change-log format, if any. lowest: a snapshot's `_seq`.
-   exact_digits: gives a type's precision and scale.
+   placeholder: Debezium's. exact_digits: gives a type's precision and scale.
    quick: read only the usual spellings, and fail at the first row that is not good. #}
 {% import "read/values.sql" as values %}
 {% if log %}{% import "read/logs/" ~ log ~ ".sql" as format with context %}{% endif %}

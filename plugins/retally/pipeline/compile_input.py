@@ -215,6 +215,7 @@ def _changes(name: str, table: spec.Changes, columns: Columns, dialect: Dialect)
     shape = Shape(
         fields=_fields(table, "duckdb"), key=table.key, log=table.log, log_table=table.log_table
     )
+    computed = _fields(table, dialect) if table.log == "debezium" else ()
     log = _store(
         f"{name}_log",
         table,
@@ -222,6 +223,7 @@ def _changes(name: str, table: spec.Changes, columns: Columns, dialect: Dialect)
         (*table.key, *SEQUENCE),
         time="_op_time",
         never_null=SEQUENCE,  # A truncate has no key.
+        recomputed={f.name: f.expr for f in computed if f.expr and f.name not in table.key},
     )
     live = f"NOT {quote('_deleted', dialect)}"
     state = _store(

@@ -48,6 +48,8 @@ class Store(Plan, frozen=True, kw_only=True, tag=True):
     """The stores that read this one's deltas."""
     copies: Names = ()
     """The published copies that read them."""
+    recomputed: dict[str, str] = {}
+    """The SQL of a log's computed columns, for the rows in which a placeholder is filled in."""
 
     @property
     def table(self) -> str:

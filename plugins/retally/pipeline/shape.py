@@ -4,6 +4,9 @@ from msgspec import Struct
 
 from retally.pipeline import spec
 
+PLACEHOLDER = "__debezium_unavailable_value"
+"""What Debezium sends for a long value that has not changed."""
+
 
 class Field(Struct, frozen=True, kw_only=True):
     """A declared column, and where its value comes from."""

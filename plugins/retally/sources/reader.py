@@ -16,7 +16,7 @@ import duckdb
 from msgspec.structs import replace
 
 from retally.pipeline import spec
-from retally.pipeline.shape import Shape
+from retally.pipeline.shape import PLACEHOLDER, Shape
 from retally.pipeline.types import exact_digits
 from retally.sources.incoming import Incoming
 from retally.sources.inputs import inputs, log_format
@@ -148,6 +148,7 @@ class _Reading:
                 source=self.job.source,
                 log=self.log,
                 lowest=SNAPSHOT_SEQ,
+                placeholder=PLACEHOLDER,
                 exact_digits=exact_digits,
             )
         except duckdb.Error as error:

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from retally.pipeline.plan import Relation, Store
+from retally.pipeline.shape import PLACEHOLDER
 from retally.tables.step import ledger_of
 from retally.warehouse.base import Warehouse
 from retally.warehouse.ledger import Cursor, Head, Ledger
 from retally.warehouse.scope import EVERYTHING, Scope
-
-PLACEHOLDER = "__debezium_unavailable_value"
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,8 @@ def resolved(warehouse: Warehouse, log: Store, operations: str) -> str:
 def text_columns(log: Store) -> list[str]:
     """The columns of a log that can hold a placeholder."""
     own = [name for name in log.columns if not name.startswith("_") and name not in log.key]
-    return [name for name in own if log.columns[name] == "string" and is_debezium(log)]
+    read = [name for name in own if name not in log.recomputed]
+    return [name for name in read if log.columns[name] == "string" and is_debezium(log)]
 
 
 def is_debezium(log: Store) -> bool:

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from retally.pipeline.buckets import Span, utcnow
 from retally.pipeline.plan import InputTable
+from retally.pipeline.shape import PLACEHOLDER
 from retally.tables.diff import diff, exchange
-from retally.tables.feed import PLACEHOLDER, is_debezium, text_columns
+from retally.tables.feed import is_debezium, text_columns
 from retally.tables.repeats import Repeats
 from retally.tables.step import Change
 from retally.warehouse.base import Delta, Warehouse

@@ -8,6 +8,12 @@
   "io.debezium.time.MicroTimestamp": "epoch_us",
   "io.debezium.time.NanoTimestamp": "epoch_ns",
 } %}
+{# The placeholder as bytea and hstore, and in arrays of text, bytea, uuid and integers. #}
+{% set BASE64 = "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==" %}
+{% set DISGUISES = [
+  BASE64, '{"%s":"%s"}' % (placeholder, placeholder), '["%s"]' % placeholder, '["%s"]' % BASE64,
+  '["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]', "[%s]" % placeholder.encode() | join(","),
+] %}
 
 {# Java's BigDecimal as text: a base64 two's complement integer, and a scale. #}
 {% macro decimal(text, scale) -%}
@@ -39,7 +45,9 @@ coalesce(
   {% if field.type == "date" %}
   CASE WHEN regexp_full_match({{ text }}, '-?\d{1,7}') THEN (DATE '1970-01-01' + {{ text }}::int)::string END,
   {% endif %}
-  {% elif field.type not in ("string", "boolean") %}
+  {% elif field.type == "string" %}
+  CASE WHEN {{ text }} IN ({{ DISGUISES | map("literal") | join(", ") }}) THEN {{ placeholder | literal }} END,
+  {% elif field.type != "boolean" %}
   CASE
     WHEN prefix({{ text }}, '{') THEN
       {{ decimal("try(%s ->> 'value')" % text, "try(%s ->> 'scale')" % text) }}
