@@ -45,6 +45,15 @@ def test_a_time_may_have_a_zone_but_is_never_cut(phoenix, table):
 
 
 @pytest.mark.service
+def test_long_rows_go_in_batches_that_phoenix_accepts(phoenix, table):
+    limit = {"properties": {"phoenix.mutate.maxSizeBytes": str(6 * 2**20)}}
+    rows = [(-id_, "x" * 2**16) for id_ in range(1, 129)]
+    with PhoenixClient(replace(from_environment("phoenix_default"), extra=limit)) as client:
+        client.execute_many(f"UPSERT INTO {table} (id, s) VALUES (?, ?)", rows)
+    assert phoenix.execute(f"DELETE FROM {table} WHERE id BETWEEN -128 AND -1") == len(rows)
+
+
+@pytest.mark.service
 def test_rows_are_paged_and_a_forgotten_cursor_is_never_silent(phoenix, table, monkeypatch):
     monkeypatch.setattr("retally.clients.phoenix.PAGE_ROWS", 7)
     monkeypatch.setattr("retally.clients.phoenix.BATCH_ROWS", 20)

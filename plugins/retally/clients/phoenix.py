@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, Self
 
 from retally.clients.connections import Connection
@@ -18,6 +18,8 @@ log = logging.getLogger("retally.sql")
 Row = tuple[Any, ...]
 PAGE_ROWS = 5_000
 BATCH_ROWS = 2_000
+BATCH_CHARACTERS = 4 * 2**20
+"""Phoenix refuses a batch that it reckons at over 100 MB (phoenix.mutate.maxSizeBytes)."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,7 @@ class PhoenixClient:
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         """Runs an UPSERT or a DELETE for each row. A failure may leave the first rows written."""
-        remaining = iter(rows)
-        while batch := list(islice(remaining, BATCH_ROWS)):
-            updates = [{"values": list(map(encode, row))} for row in batch]
+        for updates in _batches(rows):
             with self._statement(sql) as handle:
                 self._channel.ask(
                     "ExecuteBatch", connection=handle.connection, id=handle.id, updates=updates
@@ -120,3 +120,17 @@ class PhoenixClient:
         finally:
             with suppress(ServiceError):  # The server ends it in time.
                 channel.tell("CloseConnection", connection=session)
+
+
+def _batches(rows: Iterable[Sequence[object]]) -> Iterator[list[dict[str, object]]]:
+    """The rows as Avatica's updates, in batches of a bounded number and size."""
+    batch: list[dict[str, object]] = []
+    size = 0
+    for row in rows:
+        batch.append({"values": list(map(encode, row))})
+        size += sum(len(value) for value in row if isinstance(value, str | bytes))
+        if len(batch) == BATCH_ROWS or size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
