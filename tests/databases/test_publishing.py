@@ -333,6 +333,26 @@ def test_adopting_touches_only_rows_with_retallys_keys(embedded, server):
     assert embedded.verify() == []
 
 
+def test_others_go_on_writing_to_an_adopted_table_during_a_refresh(embedded, server, monkeypatch):
+    variable = f"AIRFLOW_CONN_{server.id.upper()}"
+    monkeypatch.setenv(variable, os.environ[variable] + "?lock_timeout=1")
+    server.run(
+        "CREATE TABLE {s}.totals (tenant varchar(9), total bigint)",
+        "INSERT INTO {s}.totals VALUES ('theirs', 0)",
+    )
+    define(embedded, server.place("totals", adopt=True))
+    embedded.run()
+
+    def write(statement):
+        if statement == "record_progress":
+            server.run("INSERT INTO {s}.totals VALUES ('new', 7)")
+
+    deliver(embedded, "a", ("a", 1))
+    before_each_statement(monkeypatch, write)
+    embedded.run()
+    assert totals(server) == {"a": 1, "theirs": 0, "new": 7}
+
+
 @pytest.mark.parametrize(
     ("columns", "message"),
     [

@@ -28,7 +28,10 @@ _TRANSIENT = {
     ER.LOCK_DEADLOCK,
     ER.QUERY_INTERRUPTED,
     ER.OPTION_PREVENTS_STATEMENT,  # Read-only, as during a failover.
+    ER.UNKNOWN_COM_ERROR,  # Galera: the node is not ready.
+    1836,  # Read-only too, as Aurora says it.
     1927,  # MariaDB: the connection was killed.
+    3101,  # Group replication undid it, for a conflict.
     4031,  # MySQL: it was idle for too long.
 }
 
@@ -114,6 +117,8 @@ class Session(Database):
                     f"net_write_timeout = {options.idle_timeout}"
                 ),
             )
+        # By default, others' writes to an adopted table would wait for a refresh, or fail it.
+        self.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
         [(version,)] = self.execute("SELECT version()")
         self.flavour = "mariadb" if "mariadb" in version.lower() else "mysql"
 
