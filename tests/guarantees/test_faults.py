@@ -1,5 +1,6 @@
 """Real processes that are killed, run out of disk or race each other lose and double nothing."""
 
+import fcntl
 import re
 import shutil
 import subprocess
@@ -56,6 +57,14 @@ def test_runs_at_once_on_hive(on_hive, effort):
 
     assert on_hive.rows("SELECT total FROM totals ORDER BY shop") == [(2,), (2,), (2,)]
     assert on_hive.verify() == []
+
+
+def test_locks_work_as_nfs_gives_them(embedded, monkeypatch):
+    monkeypatch.setattr("fcntl.flock", fcntl.lockf)
+    embedded.define(sales=sales())
+    write_sales(embedded, "1", (1, "06 09:00", "a", 1))
+    embedded.run()
+    assert embedded.rows("SELECT id FROM sales") == [(1,)]
 
 
 def _race(project, runs):

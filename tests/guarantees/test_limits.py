@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from retally.warehouse.local import local_engine, spilling
 from tests.contract.tables import SALES_HEADER, sales
 
 CAP = 768 << 20
@@ -65,6 +66,13 @@ def test_a_query_with_too_many_groups_is_refused(embedded):
     run = subprocess.run(command, capture_output=True, text=True, preexec_fn=_cap)
 
     assert (run.returncode, "10,000 groups" in run.stderr) == (2, True), run.stderr[-1000:]
+
+
+def test_a_load_keeps_within_the_memory_that_duckdb_finds_it_may_use():
+    with local_engine() as (db, _):
+        db.execute("SET memory_limit = '100MiB'")
+        with spilling(db):
+            assert db.sql("SELECT current_setting('memory_limit')").fetchall() == [("100.0 MiB",)]
 
 
 def _cap():

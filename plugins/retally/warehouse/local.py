@@ -1,6 +1,5 @@
 """The worker's own DuckDB, which reads and checks rows for either engine."""
 
-import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -55,9 +54,13 @@ def pages(rows: Iterable[T], size: int = 10_000) -> Iterator[list[T]]:
 
 @contextmanager
 def spilling(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
-    """Bounds the memory of a load, all of whose statements can spill. A percentile cannot."""
-    megabytes = _LOAD_MB + _LOAD_MB_A_CORE * (os.cpu_count() or 1)
-    with _settings(connection, {"memory_limit": f"{megabytes}MB"}):
+    """Bounds the memory of a load, all of whose statements can spill. A percentile cannot.
+
+    DuckDB's own settings tell of a container's share, where Python would see the whole machine.
+    """
+    [(cores, allowed)] = connection.execute(render("select_resources", "duckdb")).fetchall()
+    limit = min(allowed, (_LOAD_MB + _LOAD_MB_A_CORE * cores) * 10**6)
+    with _settings(connection, {"memory_limit": f"{limit}B"}):
         yield
 
 
