@@ -2,7 +2,6 @@ import os
 import socket
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import duckdb
@@ -36,24 +35,18 @@ def parquet(tmp_path):
     return path
 
 
-def names(folder, relative):
-    return [name for name, _ in folder.children(relative)]
-
-
 def test_files_are_put_listed_and_removed(folder, parquet):
     assert folder.children("t") == []
     for relative in ("t/1/a/x", "t/10/x", "t/file", "t2/x"):
         folder.put(parquet, relative)
-    assert names(folder, "") == ["t", "t2"]
-    assert names(folder, "t") == ["1", "10", "file"]
-    now = datetime.now(UTC).replace(tzinfo=None)
-    assert all(abs(now - when) < timedelta(minutes=10) for _, when in folder.children("t"))
+    assert folder.children("") == ["t", "t2"]
+    assert folder.children("t") == ["1", "10", "file"]
     store, root = filesystem(folder.url)
     assert store.cat_file(f"{root}/t/1/a/x") == parquet.read_bytes()
 
     for relative in ("t/1", "t/file", "t/never"):
         folder.remove(relative)
-    assert names(folder, "t") == ["10"]
+    assert folder.children("t") == ["10"]
 
 
 @pytest.mark.service

@@ -42,6 +42,9 @@ SESSION_SETTINGS = {
     # A direct insert keeps its manifests inside the table, where Hive 4.0 takes them for broken
     # ORC files: reads fail during a write, and after a cancelled one.
     "hive.acid.direct.insert.enabled": "false",
+    # Hive's own defaults, which some clusters change. Text results lose rows with line breaks.
+    "hive.query.result.fileformat": "SequenceFile",
+    "hive.support.quoted.identifiers": "column",
     # Result columns are `name`, not `table.name`.
     "hive.resultset.use.unique.column.names": "false",
 }

@@ -2,9 +2,8 @@
 
 import posixpath
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -101,14 +100,10 @@ class Folder:
         with store_errors(self.url), suppress(FileNotFoundError):
             self._store.remove(_inside(relative))
 
-    def children(self, relative: str = "") -> list[tuple[str, datetime]]:
-        """The names in a folder, if it exists, in order, each with when it last changed."""
+    def children(self, relative: str = "") -> list[str]:
+        """The names in a folder, if it exists, in order."""
         with store_errors(self.url), suppress(FileNotFoundError):
-            times = self._store.children(_inside(relative))
-            return [
-                (name, datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None))
-                for name, seconds in sorted(times.items())
-            ]
+            return sorted(self._store.children(_inside(relative)))
         return []
 
     def hive_url(self, relative: str) -> str:
@@ -137,12 +132,8 @@ class _Local:
         else:
             target.unlink()
 
-    def children(self, relative: str) -> dict[str, float]:
-        times = {}
-        for child in (self._root / relative).iterdir():
-            with suppress(FileNotFoundError):  # Another run has just removed it.
-                times[child.name] = child.stat().st_mtime
-        return times
+    def children(self, relative: str) -> Iterable[str]:
+        return (child.name for child in (self._root / relative).iterdir())
 
 
 class _Remote:
@@ -167,21 +158,16 @@ class _Remote:
         store, path = self._locate(relative)
         store.rm(path, recursive=True)
 
-    def children(self, relative: str) -> dict[str, float]:
-        store, path = self._locate(relative)
-        store.ls(path)  # Fails if the store is down, where `find` would give nothing.
-        times: dict[str, float] = {}
-        # A folder in S3 has no time of its own, so each child takes the newest below it.
-        for name, info in store.find(path, withdirs=True, detail=True).items():
-            if parts := PurePosixPath(name).relative_to(path).parts:
-                times[parts[0]] = max(times.get(parts[0], 0), _modified(info))
-        return times
+    def children(self, relative: str) -> Iterable[str]:
+        return (name for name, _ in listed(*self._locate(relative)))
 
 
-def _modified(info: Mapping[str, Any]) -> float:
-    """Seconds since 1970, from a listing of S3, HDFS or WebHDFS."""
-    when = info.get("LastModified") or info.get("mtime") or info.get("modificationTime", 0) / 1000
-    return when.timestamp() if isinstance(when, datetime) else float(when)
+def listed(store: "AbstractFileSystem", folder: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """The name and the details of each thing in a remote folder."""
+    for info in store.ls(folder, detail=True):
+        # Object stores list a folder's own marker among its entries.
+        if info["name"].strip("/") != folder.strip("/"):
+            yield info["name"].rstrip("/").rpartition("/")[2], info
 
 
 def _inside(relative: str) -> str:

@@ -16,7 +16,7 @@ from typing import IO, Any, Self
 import xxhash
 from msgspec import Struct
 
-from retally.clients.stores import filesystem, local_path, store_errors
+from retally.clients.stores import filesystem, listed, local_path, store_errors
 from retally.errors import DataError
 
 SETTLE_SECONDS = 2.0
@@ -195,11 +195,8 @@ def _loops(link: str) -> bool:
 
 def _remote_children(store: Any, root: str, below: str) -> _Entries:
     with suppress(FileNotFoundError):
-        for info in store.ls(root + below, detail=True):
-            # Object stores list a folder's own marker among its entries.
-            if info["name"].strip("/") != (root + below).strip("/"):
-                name = info["name"].rstrip("/").rpartition("/")[2]
-                yield name, None if info["type"] == "directory" else partial(_remote_state, info)
+        for name, info in listed(store, root + below):
+            yield name, None if info["type"] == "directory" else partial(_remote_state, info)
 
 
 def _entry_state(entry: os.DirEntry[str]) -> _State:

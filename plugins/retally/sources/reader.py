@@ -7,7 +7,6 @@ from 1. A change log's also have `_op`, `_op_time`, `_seq` and `_subseq`. `bad` 
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import PurePosixPath
@@ -112,14 +111,20 @@ class _Reading:
 
     def _insert(self, scan: Scan) -> None:
         """Adds a scan's rows to `incoming`: quickly if they are all usual, else thoroughly."""
-        with ThreadPoolExecutor(1) as beside:
-            proof = scan.presumption and beside.submit(scan.presumption.holds)
+        if presumption := scan.presumption:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(1) as beside:
+                proof = beside.submit(presumption.holds)
+                failure = self._parse(scan, quick=True)
+            if not proof.result():
+                self.job.run("discard_files", files=[part.index for part in scan.parts])
+                for proven in presumption.otherwise():
+                    self._insert(proven)
+                return
+        else:
             failure = self._parse(scan, quick=True)
-        if scan.presumption and proof and not proof.result():
-            self.job.run("discard_files", files=[part.index for part in scan.parts])
-            for proven in scan.presumption.otherwise():
-                self._insert(proven)
-        elif failure:
+        if failure:
             self.job.run("define_macros")
             self._insert_thoroughly(scan)
 

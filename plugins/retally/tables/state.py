@@ -33,7 +33,7 @@ class State:
         # Unless something follows the state, a row that leaves need only be found and counted.
         carried = [*(store.columns if store.is_followed else ["_deleted"]), "_batch"]
         stored = warehouse.rows(store)
-        if warehouse.dialect == "hive":  # Only a semi-join runs in its memory.
+        if warehouse.shuffles_outer_joins:
             stored = self._of_keys(stored, operations)
         winners = warehouse.materialise(
             warehouse.sql(

@@ -72,6 +72,8 @@ class Warehouse(ABC):
     """Rows pass between methods as SELECT statements. A local one runs on the worker's DuckDB."""
 
     dialect: Dialect
+    shuffles_outer_joins = False
+    """If so, a large table is first cut down by a semi-join, which runs in memory."""
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix

@@ -28,6 +28,8 @@ SETTINGS = {
     "hive.exec.max.dynamic.partitions.pernode": "100000",
     # A delta has each key once, and the check would add a stage to every MERGE.
     "hive.merge.cardinality.check": "false",
+    # Nor would anything use the statistics of a temporary table's columns, which take a stage too.
+    "hive.stats.column.autogather": "false",
     # Vectorised, a window fails on a column that is a constant NULL.
     "hive.vectorized.execution.ptf.enabled": "false",
     # The default backs off to a minute between tries, and gives up after more than an hour.
@@ -42,6 +44,7 @@ _MAX_HASHES = 30_000
 
 class Hive(Warehouse):
     dialect = "hive"
+    shuffles_outer_joins = True
 
     def __init__(self, pipeline: Pipeline, connection: Connection) -> None:
         super().__init__(prefix=f"{quote(pipeline.database, 'hive')}.")
@@ -151,7 +154,7 @@ class Hive(Warehouse):
 
     def _clear_staging(self, store: Store, batch: int) -> None:
         """Removes the files of every attempt whose batch number is taken, and so cannot win."""
-        for name, _ in self._staging.children(self._folder(store)):
+        for name in self._staging.children(self._folder(store)):
             number = name.partition("-")[0]
             if number.isdecimal() and int(number) <= batch:
                 self._staging.remove(f"{self._folder(store)}/{name}")
