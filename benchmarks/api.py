@@ -1,7 +1,6 @@
 """Aggregate queries through Airflow's API server, on the rollup benchmark's history."""
 
 import json
-import os
 import secrets
 import shutil
 import socket
@@ -15,14 +14,13 @@ from statistics import median
 from typing import Any
 
 import duckdb
-import httpx
-import tenacity
 import yaml
 
 from benchmarks import rollup
 from benchmarks.harness import PEERS, RETALLY, Bench, Command, Contender, Goal, Race, call
 from benchmarks.harness.race import run
 from benchmarks.workloads import calls
+from benchmarks.workloads.airflow import log_in
 from benchmarks.workloads.calls import HISTORY, Calls, start_of
 from benchmarks.workloads.contenders import deliver
 from retally.demo.sandbox import private_environment
@@ -131,7 +129,7 @@ def _site(workload: Calls) -> Path:
 
 @contextmanager
 def _server(site: Path) -> Iterator[str]:
-    """Airflow's API server on loopback. The clients find their token in BENCH_TOKEN."""
+    """Airflow's API server on loopback."""
     environment, password = private_environment(site), secrets.token_hex()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         host, port = probe.getsockname()
@@ -144,13 +142,7 @@ def _server(site: Path) -> Iterator[str]:
         serve = [_AIRFLOW, "api-server", "--apps", "core", "--host", host, "--port", str(port)]
         with subprocess.Popen(serve, **quiet) as server:
             try:
-                os.environ["BENCH_TOKEN"] = _log_in(f"http://{host}:{port}", password)
+                log_in(f"http://{host}:{port}", password)
                 yield f"http://{host}:{port}/retally"
             finally:
                 server.terminate()
-
-
-@tenacity.retry(wait=tenacity.wait_fixed(1), stop=tenacity.stop_after_delay(300), reraise=True)
-def _log_in(url: str, password: str) -> str:
-    login = {"username": "admin", "password": password}
-    return str(httpx.post(f"{url}/auth/token", json=login, trust_env=False).json()["access_token"])
