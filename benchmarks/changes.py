@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import PEERS, Bench, Command, Contender, Goal, Race, call, sql
@@ -75,6 +76,7 @@ def races(bench: Bench) -> Iterator[Race]:
             embedded_retally(about, {"tables": {"users": TABLE}}, [history], feed, select("users")),
             *merges,
             peer("guarded", "hand-written, no log kept", "users", _guarded),
+            peer("logged", "hand-written, log kept", "users", partial(_guarded, logged=True)),
             parsing_only(FIELDS, feed),
         ],
         rounds=ROUNDS,
@@ -83,8 +85,8 @@ def races(bench: Bench) -> Iterator[Race]:
     )
 
 
-def _guarded(file: Path) -> Command:
-    return in_duckdb(sql("changes/apply_operations", files=[file], columns=FIELDS))
+def _guarded(file: Path, *, logged: bool = False) -> Command:
+    return in_duckdb(sql("changes/apply_operations", files=[file], columns=FIELDS, logged=logged))
 
 
 def select(table: str) -> str:
