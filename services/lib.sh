@@ -1,11 +1,13 @@
 # What each service.sh builds on. $here is this folder, $top holds all state, and $run is the
 # state of the service $name.
 
+# Hadoop 3.3 and Cassandra 5.0 call security APIs that no longer work in Java 25.
+jdk=${RETALLY_SERVICES_JDK:-/usr/lib/jvm/java-17-openjdk-$(dpkg --print-architecture 2>/dev/null || true)}
 java_packages=()
-command -v javac >/dev/null || java_packages+=(openjdk-17-jdk-headless)
+[[ -x $jdk/bin/javac ]] || java_packages+=(openjdk-17-jdk-headless)
 command -v mvn >/dev/null || java_packages+=(maven)
 java_programs=(java javac mvn)
-PATH=$PATH:/usr/sbin # Debian's place for mariadbd
+PATH=$jdk/bin:$PATH:/usr/sbin # Debian's place for mariadbd
 patience=${RETALLY_SERVICES_TIMEOUT:-300}
 
 fail() {

@@ -13,7 +13,9 @@ start() {
   await_line hbase "Master has completed initialization"
   jvm thrift 9090 java.nio -Xmx1g -cp "$path" Endpoints
   for port in {9091..9096}; do await thrift is_listening "$port"; done
-  echo "$path" >"$run/classpath" # For compact.
+  # For compact.
+  echo "$path" >"$run/classpath"
+  ln -sf "$(command -v java)" "$run/java"
 }
 
 connections() {
