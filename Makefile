@@ -1,4 +1,5 @@
 PYTHON ?= python3
+UV := .uv/bin/uv
 BIN := .venv/bin
 READY := .venv/ready
 
@@ -18,17 +19,18 @@ lint: $(READY)
 
 install: $(READY)
 
-lock: $(BIN)/uv ## Pin requirements.txt again, after a change to pyproject.toml
-	$(BIN)/uv pip compile --quiet pyproject.toml --extra all --group dev --universal \
-		--python-version 3.11 --no-header --no-annotate --output-file requirements.txt
+lock: | $(UV) ## Pin requirements.txt again, to the latest releases
+	$(UV) pip compile --quiet pyproject.toml --extra all --group dev --universal --upgrade \
+		--python-version $$(cat .python-version) --no-header --no-annotate --output-file requirements.txt
 
-$(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Retally needs Python 3.11 or later: try make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint requirements.txt uv
+# Any Python can install uv, which then finds or fetches the one in .python-version.
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/python -m pip install --quiet --constraint requirements.txt uv
 
 # Without compiled bytecode, each import of Airflow takes twice as long.
-$(READY): requirements.txt pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+$(READY): requirements.txt pyproject.toml .python-version | $(UV)
+	$(UV) venv --quiet --clear .venv
+	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode \
 		--requirement requirements.txt --editable .
 	touch $@

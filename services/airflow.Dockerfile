@@ -1,5 +1,5 @@
 # Airflow with Retally and all its extras, for docker-compose.yaml.
-FROM apache/airflow:3.4.1-python3.12
+FROM apache/airflow:3.4.1-python3.14
 COPY --chown=airflow:root pyproject.toml README.md LICENSE /tmp/retally/
 COPY --chown=airflow:root plugins /tmp/retally/plugins
 COPY --chown=airflow:root include /tmp/retally/include
