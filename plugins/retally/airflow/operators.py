@@ -1,7 +1,5 @@
 """One operator for each thing that can be done to a table. The work itself is the Runner's."""
 
-from __future__ import annotations
-
 import os
 import signal
 from collections.abc import Sequence

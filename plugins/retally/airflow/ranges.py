@@ -7,7 +7,7 @@ from airflow.sdk import DAG, Context
 from retally.errors import PipelineError, naming
 from retally.pipeline.buckets import Interval, parse_time, timemachine, utcnow
 
-Time = datetime | str | None
+type Time = datetime | str | None
 
 
 def between(start: Time, end: Time) -> Interval:

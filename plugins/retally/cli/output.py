@@ -9,7 +9,7 @@ import msgspec
 
 from retally.query.encoding import to_json
 
-Rows = Iterable[Sequence[object]]
+type Rows = Iterable[Sequence[object]]
 
 MAX_TABLE_ROWS = 1_000
 # The characters with which a spreadsheet begins a formula.

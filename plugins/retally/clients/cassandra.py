@@ -25,7 +25,7 @@ except ImportError as error:
         "pip install 'airflow-provider-retally[cassandra]'"
     ) from None
 
-Row = tuple[Any, ...]
+type Row = tuple[Any, ...]
 _Positive = Annotated[int, Meta(ge=1)]
 
 _REFUSALS = (

@@ -4,14 +4,12 @@ import builtins
 import json
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import msgspec
 
 from retally.errors import PipelineError
-
-Options = TypeVar("Options", bound=msgspec.Struct)
 
 
 class Connection(msgspec.Struct, frozen=True):
@@ -31,7 +29,7 @@ class Connection(msgspec.Struct, frozen=True):
         shown = ("id", "type", "host", "port", "login", "schema")
         return [(name, getattr(self, name)) for name in shown]
 
-    def options(self, model: builtins.type[Options]) -> Options:
+    def options[Options: msgspec.Struct](self, model: builtins.type[Options]) -> Options:
         """The extras that `model` declares, checked. Others are left to their own readers."""
         try:
             return msgspec.convert(self.extra, model, strict=False)
@@ -39,7 +37,7 @@ class Connection(msgspec.Struct, frozen=True):
             raise PipelineError(f"connection '{self.id}' has a bad extra: {error}") from None
 
 
-Lookup = Callable[[str], Connection]
+type Lookup = Callable[[str], Connection]
 
 
 def is_in_environment(conn_id: str) -> bool:
@@ -60,7 +58,7 @@ def from_environment(conn_id: str) -> Connection:
         fields |= {"id": conn_id, "type": "postgres" if kind == "postgresql" else kind}
         given = {name: value for name, value in fields.items() if value not in (None, "")}
         return msgspec.convert(given, Connection, strict=False)
-    except (ValueError, msgspec.ValidationError):
+    except ValueError, msgspec.ValidationError:
         # The parsers' own messages can quote the password.
         raise PipelineError(
             f"{variable} is not a valid connection: write a JSON object, or a URI such as "

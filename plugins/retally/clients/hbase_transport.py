@@ -86,7 +86,7 @@ class Endpoint:
         self.name = f"HBase at {self.host}:{self.port} ({name})"
 
     @cached_property
-    def tls(self) -> "SSLContext | None":
+    def tls(self) -> SSLContext | None:
         if not (self.options.use_ssl or self.options.ca_cert):
             return None
         import ssl

@@ -11,7 +11,7 @@ from typing import Any, Self
 from retally.clients.hbase_transport import HBaseOptions, wire
 from retally.errors import DataError
 
-Text = str | bytes
+type Text = str | bytes
 
 MAX_KEY_BYTES = 32_000
 """HBase's 32,767, less room for the table's name, with which it looks up the key's region."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from retally.errors import DataError
 
-Row = tuple[Any, ...]
+type Row = tuple[Any, ...]
 
 # By TTypeId. Types that are not here, such as intervals, arrive as text.
 _TYPES = dict(enumerate(["boolean", "tinyint", "smallint", "int", "bigint", "float", "double"]))
@@ -42,7 +42,7 @@ def column_type(description: Any) -> str:
 
 
 def page_rows(page: Any, columns: list[str], types: list[str]) -> list[Row]:
-    return list(zip(*map(_values, page.columns, columns, types), strict=True))
+    return list(zip(*map(_values, page.columns, columns, types, strict=True), strict=True))
 
 
 def _values(union: Any, column: str, type_: str) -> list[Any]:

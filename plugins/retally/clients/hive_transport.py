@@ -15,7 +15,7 @@ from retally.clients.hive_errors import SessionLost, failure, server_failure
 from retally.errors import PipelineError, RetallyError, ServiceError, unknown
 
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
-Faults = tuple[type[Exception], ...]
+type Faults = tuple[type[Exception], ...]
 
 # Hive's names for the ways to sign in, and impyla's.
 _MECHANISMS = {

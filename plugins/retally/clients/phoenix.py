@@ -15,7 +15,7 @@ from retally.errors import ServiceError
 
 log = logging.getLogger("retally.sql")
 
-Row = tuple[Any, ...]
+type Row = tuple[Any, ...]
 PAGE_ROWS = 5_000
 BATCH_ROWS = 2_000
 BATCH_CHARACTERS = 4 * 2**20

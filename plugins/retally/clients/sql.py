@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from retally.clients.connections import Connection
 from retally.errors import PipelineError
 
-Row = tuple[Any, ...]
+type Row = tuple[Any, ...]
 Seconds = Annotated[int, Meta(ge=1, le=2_000_000)]
 
 PAGE_ROWS = 5_000

@@ -33,7 +33,7 @@ def local_path(url: str) -> Path | None:
     return Path(rest).absolute() if scheme == "file" else None
 
 
-def filesystem(url: str) -> tuple["AbstractFileSystem", str]:
+def filesystem(url: str) -> tuple[AbstractFileSystem, str]:
     """The store that holds `url`, and its path there. Listings are never cached."""
     import fsspec
 
@@ -141,10 +141,10 @@ class _Remote:
         self._url = url
 
     @cached_property
-    def _opened(self) -> tuple["AbstractFileSystem", str]:
+    def _opened(self) -> tuple[AbstractFileSystem, str]:
         return filesystem(self._url)
 
-    def _locate(self, relative: str) -> tuple["AbstractFileSystem", str]:
+    def _locate(self, relative: str) -> tuple[AbstractFileSystem, str]:
         store, root = self._opened
         return store, str(PurePosixPath(root, relative))
 
@@ -162,7 +162,7 @@ class _Remote:
         return (name for name, _ in listed(*self._locate(relative)))
 
 
-def listed(store: "AbstractFileSystem", folder: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def listed(store: AbstractFileSystem, folder: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
     """The name and the details of each thing in a remote folder."""
     for info in store.ls(folder, detail=True):
         # Object stores list a folder's own marker among its entries.

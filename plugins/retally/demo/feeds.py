@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from functools import cache
 from random import Random
 
-Record = dict[str, object]
+type Record = dict[str, object]
 
 HOUR = timedelta(hours=1)
 

@@ -77,7 +77,7 @@ def _run(dag_id: str, logical_date: datetime) -> None:
 
 
 @cache
-def _dags() -> "DagBag":
+def _dags() -> DagBag:
     from airflow.dag_processing.dagbag import DagBag
     from airflow.utils.db import initdb
 

@@ -27,7 +27,7 @@ class Span(Struct, frozen=True):
     months: int = 0
 
     @classmethod
-    def parse(cls, text: str) -> "Span":
+    def parse(cls, text: str) -> Span:
         if text.strip() == "0":
             return cls()
         if not (found := _SPAN.fullmatch(text.strip())):
@@ -65,7 +65,7 @@ class Interval(Struct, frozen=True):
     def is_unbounded(self) -> bool:
         return self.start is None and self.end is None
 
-    def hull(self, other: "Interval") -> "Interval":
+    def hull(self, other: Interval) -> Interval:
         """The smallest interval that holds both."""
         if self.is_empty or other.is_empty:
             return other if self.is_empty else self
@@ -74,7 +74,7 @@ class Interval(Struct, frozen=True):
             max(self.end, other.end) if self.end and other.end else None,
         )
 
-    def intersect(self, other: "Interval") -> "Interval":
+    def intersect(self, other: Interval) -> Interval:
         return Interval(
             max(filter(None, (self.start, other.start)), default=None),
             min(filter(None, (self.end, other.end)), default=None),
@@ -97,7 +97,7 @@ class Buckets(Struct, frozen=True):
         zone_named(self.timezone)
 
     @classmethod
-    def parse(cls, every: str, timezone: str = "UTC") -> "Buckets":
+    def parse(cls, every: str, timezone: str = "UTC") -> Buckets:
         return cls(Span.parse(every), timezone)
 
     @property
@@ -141,7 +141,7 @@ class Buckets(Struct, frozen=True):
         start, end = interval.start, interval.end
         return Interval(start and self.floor(start), end and self.ceil(end))
 
-    def nests_in(self, other: "Buckets") -> bool:
+    def nests_in(self, other: Buckets) -> bool:
         """Whether each of these buckets lies within one of `other`'s, from 1970 on."""
         inner, outer = self.every, other.every
         if inner.months:
@@ -213,7 +213,7 @@ def parse_time(text: str) -> datetime:
     """An ISO 8601 date or time, which is in UTC unless it has an offset."""
     try:
         return _naive_utc(datetime.fromisoformat(text.strip()))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise PipelineError(f"'{text}' is not a time such as 2026-01-05 09:00:00") from None
 
 

@@ -23,7 +23,7 @@ class KeyPart(Struct, frozen=True):
     quantum: Buckets | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "KeyPart":
+    def parse(cls, text: str) -> KeyPart:
         text = text.strip().lower()
         if found := _QUANTUM.fullmatch(text):
             return cls(found[1], Buckets.parse(found[2]))

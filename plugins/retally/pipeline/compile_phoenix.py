@@ -22,7 +22,7 @@ class TableName(Struct, frozen=True):
     parts: tuple[str, ...]
 
     @classmethod
-    def parse(cls, text: str) -> "TableName":
+    def parse(cls, text: str) -> TableName:
         """As in Phoenix's own SQL, a name is in capitals unless it is quoted."""
         if not (found := _TABLE.fullmatch(text)):
             raise PipelineError(

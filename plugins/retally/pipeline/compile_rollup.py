@@ -24,7 +24,7 @@ from retally.pipeline.sql import Expression, bucket_sql, compile_scalar
 from retally.pipeline.sql.aggregates import plain_column
 from retally.pipeline.types import Dialect, is_numeric, quote
 
-Owners = Mapping[str, AnyTable]
+type Owners = Mapping[str, AnyTable]
 """The table behind each name that users can query."""
 
 

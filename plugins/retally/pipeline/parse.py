@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import msgspec
 
@@ -13,8 +13,7 @@ from retally.pipeline.buckets import Span, parse_time
 from retally.pipeline.plan import PARTITION
 from retally.pipeline.types import parse_type
 
-M = TypeVar("M", bound=spec.Model)
-Parser = Callable[[Any], Any]
+type Parser = Callable[[Any], Any]
 
 MAX_NAME_LENGTH = 100
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
@@ -25,7 +24,7 @@ def parse_pipeline(data: Any) -> spec.PipelineFile:
     return _model(data, spec.PipelineFile, tables=_named(_table), database=_name, dag=_dag)
 
 
-def _model(data: Any, model: type[M], /, **parsers: Parser) -> M:
+def _model[M: spec.Model](data: Any, model: type[M], /, **parsers: Parser) -> M:
     """Builds a model, after passing the values of the keys named through their parsers."""
     fields = {field.encode_name: field for field in msgspec.structs.fields(model)}
     values = {}

@@ -44,7 +44,7 @@ class Store(Plan, frozen=True, kw_only=True, tag=True):
     visible: str | None = None
     """A condition that picks the rows that users see, if there are others."""
     hive: spec.HiveLayout | None = None
-    followers: tuple["Store", ...] = ()
+    followers: tuple[Store, ...] = ()
     """The stores that read this one's deltas."""
     copies: Names = ()
     """The published copies that read them."""

@@ -7,8 +7,8 @@ from typing import Literal
 
 from retally.errors import PipelineError, unknown
 
-Dialect = Literal["duckdb", "hive"]
-Value = bool | int | float | Decimal | str | date | datetime | None
+type Dialect = Literal["duckdb", "hive"]
+type Value = bool | int | float | Decimal | str | date | datetime | None
 
 INTEGERS = ("tinyint", "smallint", "int", "bigint")
 FLOATS = ("float", "double")

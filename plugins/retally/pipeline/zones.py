@@ -72,7 +72,7 @@ def zone_named(name: str) -> Zone:
         # The system's files also hold names that are no zone to the engines.
         if name not in ("localtime", "posixrules") and not name.startswith(("posix/", "right/")):
             return Zone(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         pass
     import difflib
 

@@ -28,7 +28,7 @@ class TimeBuckets:
     @classmethod
     def find(
         cls, declared: spec.Partition | None, key: dict[str, str], time: TimeColumn | None
-    ) -> "TimeBuckets | None":
+    ) -> TimeBuckets | None:
         """`key` has the partition key's types. A date in it that is the time needs no declaring."""
         if not declared and time and key.get(time.name) == "date":
             declared = spec.Partition(column=time.name)

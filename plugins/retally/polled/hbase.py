@@ -16,7 +16,7 @@ from retally.warehouse.local import pages
 
 ROW_KEY = ":key"
 """The `from` of a column that holds the row key."""
-Timed = tuple[int, list[object]]
+type Timed = tuple[int, list[object]]
 """A row's latest cell time, and its fields: as text, unless they are packed."""
 
 
@@ -74,7 +74,7 @@ class HBaseReader(Reader):
             if len(parts) == len(self._key):
                 for at, part in zip(self._key, parts, strict=True):
                     found[at] = part if found[at] is None else found[at]
-        values = map(self._unpacked, self.fields, found) if self._is_binary else found
+        values = map(self._unpacked, self.fields, found, strict=True) if self._is_binary else found
         return max(row.times.values()), list(values)
 
     @property

@@ -19,7 +19,7 @@ from retally.pipeline.types import FLOATS, INTEGERS, exact_digits, quote
 from retally.warehouse.local import spool
 from retally.warehouse.templates import render
 
-Convert = Callable[[Any], object]
+type Convert = Callable[[Any], object]
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
@@ -40,7 +40,7 @@ def statement(template: str, /, **parameters: object) -> str:
 @dataclass(frozen=True)
 class TypedColumn(Column):
     @classmethod
-    def holding(cls, name: str, type_: str, *, nullable: bool = True) -> "TypedColumn":
+    def holding(cls, name: str, type_: str, *, nullable: bool = True) -> TypedColumn:
         """The column that holds every value of one of the warehouse's types."""
         if type_ not in INTEGERS and (digits := exact_digits(type_)):
             return cls(name, "DECIMAL", *digits, nullable=nullable)
@@ -93,7 +93,7 @@ class PhoenixTable:
     takes_dynamic_columns: bool = True
 
     @classmethod
-    def describe(cls, client: PhoenixClient, name: TableName) -> "PhoenixTable":
+    def describe(cls, client: PhoenixClient, name: TableName) -> PhoenixTable:
         """Only a query tells the columns that a view inherits."""
         with client.query(statement("select_nothing", table=name)) as result:
             columns = {column.name: TypedColumn(**vars(column)) for column in result.columns}

@@ -11,8 +11,8 @@ from retally.pipeline.shape import Shape
 from retally.sources.inputs import inputs
 from retally.sources.scans import fold
 
-Bound = int | date | datetime | None
-Stored = Literal["timestamp", "date", "number"]
+type Bound = int | date | datetime | None
+type Stored = Literal["timestamp", "date", "number"]
 
 _EPOCH = datetime(1970, 1, 1)
 _DAY = timedelta(days=1)
@@ -48,7 +48,7 @@ class TimeColumn:
     unit: timedelta
 
     @classmethod
-    def find(cls, shape: Shape, kinds: dict[str, Stored | None]) -> "TimeColumn | None":
+    def find(cls, shape: Shape, kinds: dict[str, Stored | None]) -> TimeColumn | None:
         """None if the time is computed or is text, so that the source cannot filter by it."""
         field = next((f for f in shape.fields if f.name == shape.time and not f.expr), None)
         for name, stored in kinds.items():
@@ -72,7 +72,7 @@ class TimeColumn:
             if self.stored == "number":
                 return _EPOCH + int(value) * self.unit  # type: ignore[call-overload, no-any-return]
             return datetime.fromisoformat(str(value)).replace(tzinfo=None)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             return None
 
     def _value(self, units: int) -> Bound:

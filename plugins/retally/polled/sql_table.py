@@ -24,7 +24,7 @@ class SqlTable:
     name: str
     """With its schema in front, if it is not in the connection's own."""
 
-    def beside(self, name: str) -> "SqlTable":
+    def beside(self, name: str) -> SqlTable:
         """Another table in the same schema."""
         schema, dot, _ = self.name.rpartition(".")
         return SqlTable(self.database, schema + dot + name)

@@ -30,7 +30,7 @@ class Family:
     is_shared: bool
 
     @classmethod
-    def find(cls, client: HBaseClient, layout: Layout, sheet: Sheet, owner: str) -> "Family":
+    def find(cls, client: HBaseClient, layout: Layout, sheet: Sheet, owner: str) -> Family:
         """Raises TableMissing if the table or the family is not there."""
         families = client.families(sheet.table)
         made = [name.encode() for name, about in families.items() if about.get(OWNER) == owner]
@@ -50,7 +50,7 @@ class Family:
         return cls(client, layout, sheet, owner.encode(), made, is_shared)
 
     @classmethod
-    def make(cls, client: HBaseClient, layout: Layout, sheet: Sheet, owner: str) -> "Family":
+    def make(cls, client: HBaseClient, layout: Layout, sheet: Sheet, owner: str) -> Family:
         try:
             return cls.find(client, layout, sheet, owner)
         except TableMissing:

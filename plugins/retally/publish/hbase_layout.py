@@ -14,9 +14,9 @@ from retally.pipeline.buckets import Buckets, Interval
 from retally.pipeline.compile_hbase import KeyPart, key_parts
 from retally.pipeline.plan import Columns, Copy
 
-Values = Sequence[Any]
+type Values = Sequence[Any]
 """A row, in the order of the relation's columns."""
-Cells = dict[bytes, bytes]
+type Cells = dict[bytes, bytes]
 
 MAX_QUANTA = 400
 """A range of more quanta than this is one scan, and not one each."""
@@ -129,7 +129,7 @@ class RowKey:
         return instant.date() if instant and self._types[part.column] == "date" else instant
 
     def _whole(self, values: Values) -> bytes:
-        parts = list(map(call, self._encoders, values))
+        parts = list(map(call, self._encoders, values, strict=True))
         # Every pattern of a packed part is some value, so its NULL is told after the last part.
         if self._packed:
             parts += [_NULL + b"%d" % at for at in self._packed if values[at] is None]

@@ -118,7 +118,7 @@ class PhoenixPublisher(Publisher):
         for page in _pages(db, keys):
             alike = defaultdict(list)
             for key in page:
-                tests, parameters = zip(*map(_test, columns, key), strict=True)
+                tests, parameters = zip(*map(_test, columns, key, strict=True), strict=True)
                 alike[tests].append(list(chain.from_iterable(parameters)))
             for tests, rows in alike.items():
                 sql = statement(

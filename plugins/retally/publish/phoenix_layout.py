@@ -61,7 +61,7 @@ class Layout:
     mark: TypedColumn
 
     @classmethod
-    def of(cls, table: PhoenixTable, copy: Copy, target: spec.PhoenixTarget, mark: str) -> "Layout":
+    def of(cls, table: PhoenixTable, copy: Copy, target: spec.PhoenixTarget, mark: str) -> Layout:
         sources = {name: table.column(name) for name in copy.relation.columns}
         layout = cls(table, copy.relation, sources, TypedColumn(mark, "BOOLEAN"))
         if problem := layout._mismatch(target):

@@ -29,7 +29,7 @@ class Subject:
     """Views, histories and rejects have none."""
 
     @classmethod
-    def named(cls, pipeline: Pipeline, name: str) -> "Subject":
+    def named(cls, pipeline: Pipeline, name: str) -> Subject:
         name = known("table", name, pipeline.catalog)
         owner = pipeline.tables.get(name) or pipeline.tables[name.rpartition("_")[0]]
         relation = next((each for each in owner.relations if each.name == name), None)

@@ -192,7 +192,7 @@ def _json_rows(job: Job, part: Part) -> list[dict[str, Any]]:
     for _, text in islice(part.walk(), _JSON_ROWS):
         try:
             rows.append(json.loads(text))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue
     return [row for row in rows if isinstance(row, dict)]
 

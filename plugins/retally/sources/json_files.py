@@ -21,9 +21,9 @@ from retally.sources.scans import (
     fold,
 )
 
-Steps = tuple[str, ...]
+type Steps = tuple[str, ...]
 """The keys and array positions that lead to a value."""
-Keys = dict[Steps, dict[str, None]]
+type Keys = dict[Steps, dict[str, None]]
 """The keys that a file's rows have, in order, under each object that was looked at."""
 
 _DOUBLE_DIGITS = 15

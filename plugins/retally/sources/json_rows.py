@@ -75,7 +75,7 @@ def _check_last_line(part: Part) -> None:
 def _is_json(text: str | bytes) -> bool:
     try:
         json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True
 
@@ -127,6 +127,6 @@ def _array(document: str, records: str | None) -> tuple[str, list[str]]:
             else:
                 value = {fold(key): child for key, child in inner.items()}[fold(step)]
         rows = msgspec.json.decode(value, type=list[msgspec.Raw])
-    except (LookupError, ValueError, msgspec.ValidationError):
+    except LookupError, ValueError, msgspec.ValidationError:
         raise UnreadableError(f"it has no array at `records: {records}`") from None
     return bytes(value).decode(), [bytes(row).decode() for row in rows]

@@ -33,7 +33,7 @@ _NOT_THE_FILE = (
     duckdb.CatalogException,
 )
 
-Walk = Callable[[], Iterable[tuple[int, str]]]
+type Walk = Callable[[], Iterable[tuple[int, str]]]
 """Yields the first line's number and the text of each row of a file, in its scan's order."""
 
 
@@ -97,7 +97,7 @@ class Presumption(Struct, frozen=True):
     """What a scan takes for granted of its files."""
 
     holds: Callable[[], bool]
-    otherwise: Callable[[], Iterable["Scan"]]
+    otherwise: Callable[[], Iterable[Scan]]
 
 
 class Scan(Struct, frozen=True, kw_only=True):
@@ -113,7 +113,7 @@ class Scan(Struct, frozen=True, kw_only=True):
     """One file that holds the rows of them all."""
     plain_digits: bool = False
     """No number holds anything that a cast would misread, but for too many decimal places."""
-    retry: Callable[[Part], Iterable["Scan"]] | None = None
+    retry: Callable[[Part], Iterable[Scan]] | None = None
     """A more careful way to read a file that this scan fails on."""
     presumption: Presumption | None = None
 

@@ -58,6 +58,6 @@ def _as_document(value: object) -> object:
     if isinstance(value, str):
         try:
             return msgspec.Raw(msgspec.json.format(value, indent=-1))
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             return value
     return _as_json(value)

@@ -112,7 +112,7 @@ class Copier:
         change = intake.change()
         return changed(change, head=replace(change.head, held=self._report.all_held + intake.held))
 
-    def _skip_outside(self, incoming: "Incoming", interval: Interval) -> None:
+    def _skip_outside(self, incoming: Incoming, interval: Interval) -> None:
         """A source that cannot filter exactly also sends rows from before `since`, or `keep`."""
         where = {"time": self._table.shape.time, "scope": Scope.of(interval)}
         statement = render("intake/drop_outside", "duckdb", **where)

@@ -30,7 +30,7 @@ _LAST_MILLISECOND = (datetime.max - _EPOCH) // timedelta(milliseconds=1)
 
 def read_operations(
     warehouse: Warehouse, table: InputTable, reader: Reader, start: datetime | None
-) -> "Incoming":
+) -> Incoming:
     """The operations for the rows written since `start`. A sweep also finds the rows that went."""
     source, log = table.settings.source, table.stores[0]
     assert isinstance(source, spec.HBaseSource)
@@ -59,8 +59,8 @@ def read_operations(
 
 
 def read_as_inserts(
-    db: "DuckDBPyConnection", table: InputTable, reader: HBaseReader, rows: Iterable[Timed]
-) -> "Incoming":
+    db: DuckDBPyConnection, table: InputTable, reader: HBaseReader, rows: Iterable[Timed]
+) -> Incoming:
     """Leaves checked and typed rows in `incoming`, with their cell times as their sequence."""
     from retally.sources.reader import read_rows
 

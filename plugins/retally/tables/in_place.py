@@ -15,7 +15,7 @@ from retally.warehouse.scope import Scope
 # A partition's day may be a local one.
 _SLACK = Span.parse("1d")
 
-Times = tuple[datetime | None, datetime | None]
+type Times = tuple[datetime | None, datetime | None]
 
 
 class Events:

@@ -45,7 +45,7 @@ class Intake:
         warehouse: Warehouse,
         table: InputTable,
         head: Head,
-        incoming: "Incoming",
+        incoming: Incoming,
         origins: Sequence[Origin],
     ) -> None:
         self._warehouse = warehouse

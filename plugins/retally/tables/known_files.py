@@ -18,7 +18,7 @@ _CHUNK = 2**20
 class Sighting:
     """A file whose fingerprint is new."""
 
-    copy: "LocalFile"
+    copy: LocalFile
     earlier: KnownFile | None
     """What was last read under its name."""
     is_new: bool
@@ -65,6 +65,6 @@ class KnownFiles:
                 self.loaded.add(note.digest)
                 self.loaded.discard(note.withdraws or "")
 
-    def is_unchanged(self, file: "File") -> bool:
+    def is_unchanged(self, file: File) -> bool:
         known = self.by_name.get(file.name)
         return known is not None and known.fingerprint == file.fingerprint

@@ -24,7 +24,7 @@ class Window:
     def is_last(self) -> bool:
         return not _is_sweeping(self.then)
 
-    def stopped_at(self, position: str, before: Poll) -> "Window":
+    def stopped_at(self, position: str, before: Poll) -> Window:
         """This window, if its reader left a part of it for the next piece."""
         then = replace(before, polled_at=self.then.polled_at, position=position)
         return Window(self.interval, then)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from retally.tables.step import Change
 from retally.warehouse.ledger import Held
 
-Progress = Callable[[str, int, int], None]
+type Progress = Callable[[str, int, int], None]
 """Hears of a table's load: the bytes done, and all the bytes."""
 
 

@@ -51,7 +51,7 @@ class Change:
         return self.delta.left if self.delta else 0
 
 
-Decide = Callable[[Ledger], Change | None]
+type Decide = Callable[[Ledger], Change | None]
 
 
 def step(

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("retally.sql")
 
-Row = tuple[Any, ...]
+type Row = tuple[Any, ...]
 FOREIGN = ""
 """The stamp of a table or view that Retally did not make."""
 STORE_STAMP = "store"
@@ -83,7 +83,7 @@ class Warehouse(ABC):
 
     @property
     @abstractmethod
-    def local(self) -> "DuckDBPyConnection": ...
+    def local(self) -> DuckDBPyConnection: ...
 
     @abstractmethod
     def execute(self, sql: str) -> None: ...

@@ -48,7 +48,7 @@ class Embedded(Warehouse):
         self._engine = spare_engine if brief else local_engine
         self._stack = ExitStack()
 
-    def __enter__(self) -> "Embedded":
+    def __enter__(self) -> Embedded:
         own = self._pipeline.database
         if self._write:
             paths.home().mkdir(parents=True, exist_ok=True)

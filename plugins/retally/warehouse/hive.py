@@ -54,7 +54,7 @@ class Hive(Warehouse):
         self._attempt = ""
         self._uploaded = self._merging = False
 
-    def __enter__(self) -> "Hive":
+    def __enter__(self) -> Hive:
         self._stack.enter_context(self._client)
         return self
 
@@ -62,7 +62,7 @@ class Hive(Warehouse):
         self._stack.close()
 
     @property
-    def local(self) -> "DuckDBPyConnection":
+    def local(self) -> DuckDBPyConnection:
         return self._local[0]
 
     def execute(self, sql: str) -> None:
@@ -191,5 +191,5 @@ class Hive(Warehouse):
         return Folder(self._pipeline.locate(staging))
 
     @cached_property
-    def _local(self) -> tuple["DuckDBPyConnection", Path]:
+    def _local(self) -> tuple[DuckDBPyConnection, Path]:
         return self._stack.enter_context(local_engine())

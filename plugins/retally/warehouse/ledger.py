@@ -32,7 +32,7 @@ class Definition(Note, frozen=True, kw_only=True):
     hive: HiveLayout | None = None
 
     @classmethod
-    def of(cls, store: Store) -> "Definition":
+    def of(cls, store: Store) -> Definition:
         return cls(settings=store.definition, columns=store.columns, hive=store.hive)
 
 
@@ -187,7 +187,7 @@ class Ledger:
     _files: tuple[str, ...]
 
     @classmethod
-    def decode(cls, notes: Iterable[tuple[Any, ...]]) -> "Ledger | None":
+    def decode(cls, notes: Iterable[tuple[Any, ...]]) -> Ledger | None:
         """From rows of slot, batch and note."""
         slots: dict[str, list[str]] = {"head": [], "batch": [], "files": []}
         for slot, _, note in sorted(notes):

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 import duckdb
 import msgspec
@@ -13,8 +12,6 @@ import msgspec
 from retally.errors import DataError, PipelineError, RetallyError, ServiceError, TransientError
 from retally.pipeline.plan import Columns
 from retally.warehouse.templates import render
-
-T = TypeVar("T")
 
 _LOAD_MB = 512
 _LOAD_MB_A_CORE = 128
@@ -47,7 +44,7 @@ def spool(file: Path, columns: Columns, rows: Iterable[Sequence[object]]) -> str
     return render("select_spooled", "duckdb", file=str(file), columns=columns)
 
 
-def pages(rows: Iterable[T], size: int = 10_000) -> Iterator[list[T]]:
+def pages[T](rows: Iterable[T], size: int = 10_000) -> Iterator[list[T]]:
     remaining = iter(rows)
     return iter(lambda: list(islice(remaining, size)), [])
 

@@ -22,7 +22,7 @@ class Scope(Struct, frozen=True):
     """Whether rows whose time is NULL are in it."""
 
     @classmethod
-    def covering(cls, intervals: Iterable[Interval], *, untimed: bool = False) -> "Scope":
+    def covering(cls, intervals: Iterable[Interval], *, untimed: bool = False) -> Scope:
         """A scope that holds all these intervals, and as little else as a few can."""
         merged: list[Interval] = []
         for interval in sorted(intervals, key=lambda item: item.start or datetime.min):
@@ -37,7 +37,7 @@ class Scope(Struct, frozen=True):
         return cls(tuple(merged), untimed)
 
     @classmethod
-    def spanning(cls, ranges: Iterable[tuple[Any, ...]]) -> "Scope":
+    def spanning(cls, ranges: Iterable[tuple[Any, ...]]) -> Scope:
         """From pairs of a first and a last time, both None for the untimed rows."""
         listed = list(ranges)
         timed = [
@@ -48,12 +48,12 @@ class Scope(Struct, frozen=True):
         return cls.covering(timed, untimed=len(timed) < len(listed))
 
     @classmethod
-    def of(cls, interval: Interval) -> "Scope":
+    def of(cls, interval: Interval) -> Scope:
         """NULL sorts first, so an interval without a start has the untimed rows."""
         return cls.covering([interval], untimed=interval.start is None)
 
     @classmethod
-    def union(cls, scopes: Iterable["Scope"]) -> "Scope":
+    def union(cls, scopes: Iterable[Scope]) -> Scope:
         listed = list(scopes)
         intervals = (interval for scope in listed for interval in scope.intervals)
         return cls.covering(intervals, untimed=any(scope.untimed for scope in listed))
@@ -62,11 +62,11 @@ class Scope(Struct, frozen=True):
     def is_everything(self) -> bool:
         return self == EVERYTHING
 
-    def widen(self, buckets: Buckets) -> "Scope":
+    def widen(self, buckets: Buckets) -> Scope:
         """Whole buckets. Bridging a gap between whole buckets adds only whole buckets."""
         return self.covering(map(buckets.widen, self.intervals), untimed=self.untimed)
 
-    def since(self, start: datetime | None) -> "Scope":
+    def since(self, start: datetime | None) -> Scope:
         if start is None:
             return self
         clipped = (interval.intersect(Interval(start)) for interval in self.intervals)

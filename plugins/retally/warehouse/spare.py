@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 from retally.pipeline.types import quote
 from retally.warehouse.local import local_engine
 
-Engine = tuple[DuckDBPyConnection, Path]
+type Engine = tuple[DuckDBPyConnection, Path]
 
 _idle: list[tuple[Engine, ExitStack]] = []
 

@@ -17,7 +17,7 @@ def render(template: str, dialect: Dialect, /, **parameters: object) -> str:
 
 
 @cache
-def _environment(dialect: Dialect) -> "Environment":
+def _environment(dialect: Dialect) -> Environment:
     import jinja2
 
     def names(items: Iterable[str], prefix: str = "") -> str:

@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-Columns = Mapping[str, str]
-AggregateFunction = Literal["count", "sum", "min", "max", "count_distinct", "percentile"]
+type Columns = Mapping[str, str]
+type AggregateFunction = Literal["count", "sum", "min", "max", "count_distinct", "percentile"]
 
 
 class Expression(Struct, frozen=True):

@@ -16,8 +16,8 @@ from retally.pipeline.types import Dialect, quote
 
 _STORE = "__store"
 
-Named = Mapping[str, Heading]  # the WITH queries in sight
-Outputs = list[tuple[str, Term | None]]  # a SELECT list; a column that `*` gave has no term
+type Named = Mapping[str, Heading]  # the WITH queries in sight
+type Outputs = list[tuple[str, Term | None]]  # a SELECT list; a column that `*` gave has no term
 
 
 class QueryTranslator:

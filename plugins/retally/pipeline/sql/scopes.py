@@ -9,13 +9,13 @@ from retally.errors import unknown
 from retally.pipeline.sql.terms import UNKNOWN
 
 # A table's or a query's columns, in order. One named `*` stands for any that are not known.
-Heading = list[tuple[str, str]]
+type Heading = list[tuple[str, str]]
 OPAQUE: Heading = [("*", UNKNOWN)]
 
 
 @dataclass
 class Scope:
-    outer: "Scope | None" = None
+    outer: Scope | None = None
     sources: dict[str, Heading] = field(default_factory=dict)
     shared: dict[str, exp.Expr] = field(default_factory=dict)  # what USING's names stand for
 

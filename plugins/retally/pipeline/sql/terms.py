@@ -1,7 +1,6 @@
 """A piece of typed SQL, which every operator and function takes and gives."""
 
 from decimal import Decimal, InvalidOperation
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +15,6 @@ VOID = "void"  # of a bare NULL
 # The magnitude of each integer type's lowest value.
 LIMITS = dict(zip(INTEGERS, (2**7, 2**15, 2**31, 2**63), strict=True))
 
-_T = TypeVar("_T", int, str)
 _MAX_LENGTH = 1_000_000
 _OVERFLOW = "retally: overflow, a value does not fit "
 
@@ -63,15 +61,15 @@ class Term(Struct, frozen=True):
     def magnitude(self) -> int:
         return LIMITS[self.type] if self.limit is None else self.limit
 
-    def then(self, type_: str, sql: str, *, hive: str | None = None) -> "Term":
+    def then(self, type_: str, sql: str, *, hive: str | None = None) -> Term:
         """Another term for the same engine, with Hive's own SQL if that differs."""
         return Term(hive if hive and self.on_hive else sql, type_, self.dialect)
 
-    def cast(self, type_: str) -> "Term":
+    def cast(self, type_: str) -> Term:
         """The engine's own cast, for where the engines agree."""
         return self if type_ == self.type else self.then(type_, f"CAST({self.sql} AS {type_})")
 
-    def failing_if(self, *faults: str) -> "Term":
+    def failing_if(self, *faults: str) -> Term:
         return replace(self, faults=tuple(dict.fromkeys((*self.faults, *faults))))
 
     def text(self, value: str) -> str:
@@ -114,7 +112,7 @@ def number(text: str, dialect: Dialect) -> Term:
     """A written number: a double if it has an exponent, a decimal if it has a point."""
     try:
         value = float(text) if "e" in text.lower() else Decimal(text) if "." in text else int(text)
-    except (ValueError, InvalidOperation):
+    except ValueError, InvalidOperation:
         raise PipelineError(f"{text[:60]} is not a number") from None
     return constant(value, dialect)
 
@@ -142,7 +140,7 @@ def is_decimal(type_: str) -> bool:
     return type_.startswith("decimal")
 
 
-def fixed(term: Term, kind: type[_T], what: str) -> _T:
+def fixed[T: (int, str)](term: Term, kind: type[T], what: str) -> T:
     """The value of an argument that must be written out."""
     if not isinstance(term.constant, kind) or isinstance(term.constant, bool):
         name = "whole number" if kind is int else "string"

@@ -14,7 +14,7 @@ from retally.query.subject import Subject, known
 
 Function = Literal["sum", "avg", "count", "min", "max"]
 FUNCTIONS: tuple[Function, ...] = get_args(Function)
-Parameters = Iterable[tuple[str, str]]
+type Parameters = Iterable[tuple[str, str]]
 
 ALL_ROWS = "*"
 FILTER_PREFIX = "eq."

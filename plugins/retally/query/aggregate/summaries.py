@@ -9,7 +9,7 @@ from retally.pipeline.sql import compile_scalar
 from retally.pipeline.types import Dialect, Value, literal, quote
 from retally.query.aggregate.question import Question
 
-Total = tuple[str, str | None]
+type Total = tuple[str, str | None]
 """A function and its column, in the table that is asked about."""
 ROWS: Total = ("count", None)
 

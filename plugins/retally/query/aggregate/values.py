@@ -25,7 +25,7 @@ def typed(text: str, type_: str) -> Value:
     }
     try:
         return readers[type_](text) if type_ in readers else _number(text, type_)
-    except (ValueError, KeyError, ArithmeticError):
+    except ValueError, KeyError, ArithmeticError:
         raise PipelineError(f"{text!r} is not a value of type {type_}") from None
 
 
