@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 import duckdb
@@ -44,9 +44,8 @@ def spool(file: Path, columns: Columns, rows: Iterable[Sequence[object]]) -> str
     return render("select_spooled", "duckdb", file=str(file), columns=columns)
 
 
-def pages[T](rows: Iterable[T], size: int = 10_000) -> Iterator[list[T]]:
-    remaining = iter(rows)
-    return iter(lambda: list(islice(remaining, size)), [])
+def pages[T](rows: Iterable[T], size: int = 10_000) -> Iterator[tuple[T, ...]]:
+    return batched(rows, size, strict=False)
 
 
 @contextmanager
