@@ -1,6 +1,7 @@
 """Change logs give the same state, log and history on every engine."""
 
 import json
+from datetime import datetime
 
 from retally.pipeline.shape import PLACEHOLDER
 from tests.contract.tables import OPLOG_HEADER, at, orders, rollup, sales, write_sales
@@ -37,6 +38,29 @@ def test_the_highest_sequence_wins_and_rollups_follow(project):
     gaps = project.status()["orders"].gaps
     assert (gaps.count, gaps.first) == (2, [(3, 3), (6, 8)])
     assert project.verify() == []
+
+
+def test_a_time_of_any_age_is_a_key(project):
+    """Hive finds the rows that leave by their times' seconds, worked out in two different ways."""
+    times = [
+        "0001-01-01 00:00:00",
+        "1500-03-01 00:00:00.000001",
+        "1582-10-10 12:00:00",
+        "1899-12-31 23:59:59.999999",
+        "1969-12-31 23:59:58.5",
+        "1970-01-01 00:00:00.0005",
+        "2026-03-08 02:30:00",
+        "9999-12-31 23:59:59.999999",
+    ]
+    project.define(orders=orders(columns={"id": "timestamp", "shop": "string", "qty": "int"}))
+    for qty in (1, 2):
+        lines = [f"{qty}{n},U,{at('06 00:00')},{time},a,{qty}" for n, time in enumerate(times)]
+        project.write(f"log/{qty}.csv", OPLOG_HEADER, *lines)
+        project.run()
+
+    assert project.rows("SELECT id, qty FROM orders ORDER BY id") == [
+        (datetime.fromisoformat(time), 2) for time in times
+    ]
 
 
 def _message(op, lsn, **row):

@@ -44,7 +44,7 @@ ON stored.retally_part = change.`_match` AND stored.`_slot` <=> change.`_slot`
 {% if commit.batch.left %}
   AND {{ same("stored", "change", store.key) }}
   AND (stored.retally_part = 'ledger' OR {{ engine.live(store, delta.touched, "stored.retally_part") }}
-    {{ "AND hash(%s) IN (%s)" % (store.key | names("stored."), hashes | join(", ")) if hashes }})
+    {{ "AND %s IN (%s)" % (engine.key_hash(store, "stored."), hashes | join(", ")) if hashes }})
 {% else %}
   AND stored.retally_part = 'ledger'
 {% endif %}

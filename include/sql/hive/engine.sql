@@ -22,6 +22,11 @@
 {%- endif %}
 {% endmacro %}
 
+{# A hash of a row's key. Hive hashes a number several times as fast as a timestamp. #}
+{% macro key_hash(store, prefix="") %}
+hash({% for column in store.key %}{{ ("to_unix_timestamp(%s)" if store.columns[column] == "timestamp" else "%s") % (prefix ~ column | name) }}{{ ", " if not loop.last }}{% endfor %})
+{%- endmacro %}
+
 {% macro gone(store) %}SELECT * FROM {{ db }}{{ store.table | name }} WHERE retally_part = 'gone'{% endmacro %}
 
 {% macro notes(store, part) %}

@@ -147,10 +147,11 @@ class Hive(Warehouse):
 
     def _leaving_hashes(self, commit: Commit) -> list[int]:
         """A MERGE joins every stored row that its literals let by, at many times a scan's cost."""
-        key, delta = commit.store.key, commit.delta
-        if not (key and delta and 0 < delta.left <= _MAX_HASHES):
+        store, delta = commit.store, commit.delta
+        if not (store.key and delta and 0 < delta.left <= _MAX_HASHES):
             return []
-        return sorted({hash_ for (hash_,) in self.fetch("hash_leaving", key=key, delta=delta.sql)})
+        hashed = self.fetch("hash_leaving", store=store, delta=delta.sql)
+        return sorted({hash_ for (hash_,) in hashed})
 
     def _clear_staging(self, store: Store, batch: int) -> None:
         """Removes the files of every attempt whose batch number is taken, and so cannot win."""
