@@ -137,3 +137,24 @@ def test_a_table_that_retally_did_not_make_stops_the_run(project):
 
     with pytest.raises(DataError, match="daily is in the way"):
         project.run()
+
+
+def test_a_view_may_have_a_lone_column_in_brackets(project):
+    """Hive rewrites a view's text, and takes such brackets to be part of the column's name."""
+    answers = {
+        "'a' IN (shop)": True,
+        "id NOT IN (qty)": True,
+        "id IN ((id))": True,
+        "reverse(shop) IN (shop)": True,
+        "(qty) + (id)": 6,
+        "-(qty)": -5,
+        "upper((shop))": "A",
+        "CASE WHEN(id)=(1)THEN(qty)END": 5,
+        "id IN (SELECT (id) FROM sales)": True,
+    }
+    listed = ", ".join(f"{sql} AS answer_{n}" for n, sql in enumerate(answers))
+    project.define(sales=sales(), report={"kind": "view", "sql": f"SELECT {listed} FROM sales"})
+    write_sales(project, "1", (1, "06 09:00", "a", 5))
+    project.run()
+
+    assert project.rows("SELECT * FROM report") == [tuple(answers.values())]

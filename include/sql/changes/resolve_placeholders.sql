@@ -22,7 +22,7 @@ SELECT
   {% endif %}
   {{ column | name }},
 {% endfor %}
-  {{ placeholder | literal }} IN ({{ texts | names or "''" }}) AS {{ was_unavailable }}
+  (FALSE{% for column in texts %} OR {{ column | name }} = {{ placeholder | literal }}{% endfor %}) AS {{ was_unavailable }}
 FROM (
   SELECT operations.*
   {% for column in texts %}

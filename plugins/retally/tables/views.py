@@ -12,7 +12,7 @@ from retally.tables.in_place import select_events
 from retally.warehouse.base import Warehouse
 from retally.warehouse.scope import EVERYTHING
 
-REVISION = 1
+REVISION = 2
 """Raised when the views' SQL changes, so that each is made again."""
 
 

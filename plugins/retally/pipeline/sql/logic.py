@@ -27,6 +27,8 @@ def between(term: Term, low: Term, high: Term) -> Term:
 
 
 def among(term: Term, *options: Term) -> Term:
+    if len(options) == 1:  # Hive stores a view's `IN (column)` without its brackets.
+        return compare("=", term, options[0])
     term, *rest = _comparable([term, *options])
     return term.then("boolean", f"({term} IN ({', '.join(map(str, rest))}))")
 

@@ -157,6 +157,8 @@ class ScopeCompiler(Compiler):
             return divide(
                 *(_assumed(t, "double") for t in self.compile_all([node.left, node.right]))
             )
+        if isinstance(node, exp.In) and len(node.expressions) == 1:  # as `logic.among` does
+            node = exp.EQ(this=node.this, expression=node.expressions[0])
         sql = self._as_called(node)
         type_ = "boolean" if isinstance(node, exp.Predicate | exp.Connector | exp.Not) else UNKNOWN
         if isinstance(node, exp.Cast):
