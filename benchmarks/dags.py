@@ -18,6 +18,7 @@ import yaml
 from benchmarks import features, stores
 from benchmarks.harness import PEERS, RETALLY, Bench, Command, Contender, Race, call
 from benchmarks.workloads.airflow import log_in, patiently
+from benchmarks.workloads.contenders import in_duckdb
 from retally.demo.server import Server
 
 _PIPELINE_DAG = """
@@ -63,6 +64,10 @@ class _Airflow(Server):
         _await_dag(url := f"{self.url}/api/v2/dags/{name}")
         return [sys.executable, "-I", "-S", PEERS / "run_dag.py", url, json.dumps(params)]
 
+    def warm_up(self, folder: Path) -> None:
+        """The first task waits for a worker to start, which no contender should pay for."""
+        call(self.trigger_for(in_duckdb("SELECT 1", ":memory:"), folder), folder)
+
     def _settings(self, dags: Path) -> dict[str, str]:
         """A new file is parsed at once, and then not again beside a timed run."""
         return super()._settings(dags) | {
@@ -75,6 +80,7 @@ def races(bench: Bench) -> Iterator[Race]:
     airflow = _Airflow(bench.folder("airflow"))
     with airflow.running(lambda: None):
         log_in(airflow.url, airflow.password)
+        airflow.warm_up(bench.folder("airflow"))
         for race in chain(features.races(bench), stores.races(bench)):
             if not race.name.startswith("verify"):  # No DAG does that.
                 contenders = [_as_dag(airflow, each) for each in race.contenders]
