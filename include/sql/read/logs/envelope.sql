@@ -50,8 +50,13 @@ lpad(strlen({{ digits }})::string, 7, '0') || {{ digits }}
 CASE WHEN {{ text }}::bigint > {{ lowest }} THEN {{ text }}::bigint END AS _number, '' AS _digits
 {% else %}
 {% set digits = "regexp_extract(%s, '^\\s*0*(\\d{19,})\\s*$', 1)" % text %}
-{{ values.exact(text, "bigint", 0, quick=quick) }} AS _small,
-CASE WHEN _small IS NULL AND try_cast({{ text }} AS bigint) IS NULL THEN nullif({{ digits }}, '') END AS _large,
+{# DMS's have 35 digits, and a cast that fails is slow. #}
+CASE WHEN strlen({{ text }}) > 19 THEN regexp_full_match({{ text }}, '[1-9]\d+') END AS _is_long,
+CASE WHEN _is_long THEN NULL ELSE {{ values.exact(text, "bigint", 0, quick=quick) }} END AS _small,
+CASE
+  WHEN _is_long THEN {{ text }}
+  WHEN _small IS NULL AND try_cast({{ text }} AS bigint) IS NULL THEN nullif({{ digits }}, '')
+END AS _large,
 CASE WHEN _small > {{ lowest }} THEN _small WHEN _large IS NOT NULL THEN {{ HIGHEST }} END AS _number,
 CASE WHEN _large IS NULL THEN '' ELSE '~' || {{ sortable("_large") }} END AS _digits
 {% endif %}
@@ -60,7 +65,8 @@ CASE WHEN _large IS NULL THEN '' ELSE '~' || {{ sortable("_large") }} END AS _di
 {# A SQL Server log position, with or without 0x and colons, as 20 hex digits. #}
 {% macro lsn(text) -%}
 {% set hex = "replace(replace(upper(trim(%s)), '0X', ''), ':', '')" % text %}
-CASE WHEN regexp_full_match({{ text }}, '\s*(0[xX])?([[:xdigit:]]{1,20}|[[:xdigit:]]{8}:[[:xdigit:]]{8}:[[:xdigit:]]{4})\s*')
+CASE WHEN regexp_full_match({{ text }}, '0x[0-9A-F]{20}') THEN {{ text }}[3:]
+  WHEN regexp_full_match({{ text }}, '\s*(0[xX])?([[:xdigit:]]{1,20}|[[:xdigit:]]{8}:[[:xdigit:]]{8}:[[:xdigit:]]{4})\s*')
   THEN lpad({{ hex }}, 20, '0') END
 {%- endmacro %}
 
